@@ -1,0 +1,99 @@
+/* input.h - reads what a buffer wrote, without trusting it.
+ * Reading past the end gives zeros and sets `failed`, so a decoder can check once at its end. */
+#ifndef BASE_INPUT_H
+#define BASE_INPUT_H
+
+#include "base/bytes.h"
+
+struct input {
+    const uint8_t *next;
+    const uint8_t *end;
+    bool failed;
+};
+
+static inline struct input input_of(const void *bytes, size_t size)
+{
+    const uint8_t *start = size == 0 ? (const uint8_t *)"" : bytes;
+    return (struct input){start, start + size, false};
+}
+
+static inline size_t input_left(const struct input *in)
+{
+    return (size_t)(in->end - in->next);
+}
+
+static inline void input_fail(struct input *in)
+{
+    in->next = in->end;
+    in->failed = true;
+}
+
+/* Skips `size` bytes and returns them, or NULL if there are fewer. */
+static inline const uint8_t *input_take(struct input *in, uint64_t size)
+{
+    if (unlikely(size > input_left(in))) {
+        input_fail(in);
+        return NULL;
+    }
+    const uint8_t *bytes = in->next;
+    in->next += size;
+    return bytes;
+}
+
+static inline uint8_t input_u8(struct input *in)
+{
+    const uint8_t *bytes = input_take(in, 1);
+    return bytes == NULL ? 0 : *bytes;
+}
+
+static inline uint32_t input_u32(struct input *in)
+{
+    const uint8_t *bytes = input_take(in, 4);
+    return bytes == NULL ? 0 : load_u32(bytes);
+}
+
+static inline uint64_t input_u64(struct input *in)
+{
+    const uint8_t *bytes = input_take(in, 8);
+    return bytes == NULL ? 0 : load_u64(bytes);
+}
+
+static inline uint64_t input_varint(struct input *in)
+{
+    if (likely(in->next < in->end && *in->next < 0x80))
+        return *in->next++;
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && in->next < in->end; shift += 7) {
+        const uint8_t byte = *in->next++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+    input_fail(in);
+    return 0;
+}
+
+static inline int64_t input_signed(struct input *in)
+{
+    return unzigzag(input_varint(in));
+}
+
+/* Reads a varint that must not exceed `limit`. */
+static inline uint32_t input_bounded(struct input *in, uint64_t limit)
+{
+    const uint64_t number = input_varint(in);
+    if (likely(number <= MIN(limit, UINT32_MAX)))
+        return (uint32_t)number;
+    input_fail(in);
+    return 0;
+}
+
+/* Reads bytes behind their size as a varint. The result has failed if `in` has. */
+static inline struct input input_sized(struct input *in)
+{
+    const uint64_t size = input_varint(in);
+    const uint8_t *bytes = input_take(in, size);
+    return (struct input){bytes == NULL ? in->end : bytes, in->next, in->failed};
+}
+
+#endif
