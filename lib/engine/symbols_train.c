@@ -67,7 +67,6 @@ static void take_sample(struct trainer *trainer, const uint8_t *sample, const ui
             at += piece_bytes;
         }
     }
-    memset(trainer->text + size, 0, SYMBOL_MAX_BYTES);
     trainer->piece_count = pieces;
 }
 
@@ -267,7 +266,7 @@ struct symbol_encoder *symbol_encoder_train(const uint8_t *sample, const uint32_
                                             size_t count)
 {
     struct symbol_encoder *encoder = malloc(sizeof *encoder);
-    struct trainer *trainer = malloc(sizeof *trainer);
+    struct trainer *trainer = calloc(1, sizeof *trainer);
     if (encoder == NULL || trainer == NULL) {
         free(trainer);
         free(encoder);
