@@ -60,10 +60,10 @@ static bool read_damaged(const char *path, size_t offset)
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
         char *rows = script_read(queries[i]);
         char *failure = strstr(rows, report);
-        size_t right = failure == NULL ? strlen(rows) + 1 : (size_t)(failure - rows);
-        if (failure != NULL && right > 0)
-            right -= strlen("; ");
-        if (strncmp(rows, answers[i], right) != 0)
+        size_t good_bytes =
+            failure == NULL || failure == rows ? 0 : (size_t)(failure - rows) - strlen("; ");
+        if (failure == NULL ? strcmp(rows, answers[i]) != 0
+                            : strncmp(rows, answers[i], good_bytes) != 0)
             fixture_fail(__FILE__, __LINE__, "%s, damaged at %zu: \"%s\" gave %.500s (%s)", path,
                          offset, queries[i], rows, widecol_errmsg(fx.db));
         reported = reported || failure != NULL;

@@ -68,9 +68,8 @@ static size_t put_piece(struct dice *dice, enum ref_family family, bool wild, ui
     }
     size_t choices = family == REF_BLOB ? COUNT_OF(awkward) : 8;
     const char *piece = awkward[dice_below(dice, family == REF_ASCII ? 5 : choices)];
-    size_t size = piece[0] == '\0' ? 1 : strlen(piece);
-    memcpy(out, piece, size);
-    return size;
+    size_t size = (size_t)snprintf((char *)out, 16, "%s", piece);
+    return size == 0 ? 1 : size;
 }
 
 static widecol_value make_string(struct dice *dice, enum ref_family family, bool wild,
