@@ -1,0 +1,368 @@
+/* engine_rocksdb.c - RocksDB, set up in two ways: compressed as it is deployed, and "raw", which
+ * gives up compression and checksums for speed. */
+#include <rocksdb/c.h>
+#include <stdlib.h>
+
+#include "engine.h"
+#include "support.h"
+
+enum {
+    BLOOM_BITS_PER_KEY = 10,
+    DICTIONARY_BYTES = 16 * 1024,
+    WRITE_BUFFERS = 4,
+    PRIMED_LOG_MIB = 16,
+    SETTLE_POLL_NS = 2000000,
+    COMPACT_BOTTOMMOST_ONCE = 3 /* BottommostLevelCompaction::kForceOptimized */
+};
+
+struct store {
+    const struct store_config *config;
+    bool raw;
+    rocksdb_options_t *options;
+    rocksdb_writeoptions_t *write_options;
+    rocksdb_t *db;
+};
+
+struct session {
+    const struct store *store;
+    const struct shape *shape;
+    rocksdb_writebatch_t *batch;
+    rocksdb_readoptions_t *get_options;
+    rocksdb_readoptions_t *partition_options;
+    rocksdb_readoptions_t *scan_options;
+    rocksdb_iterator_t *iterator;        /* Kept between partition reads, until a write. */
+    char bound[SHAPE_MAX_KEY_BYTES + 1]; /* The iterator's upper bound: a prefix, then 0xff. */
+    char *value;
+};
+
+static void check(const char *error)
+{
+    if (error != NULL)
+        fail("rocksdb: %s", error);
+}
+
+static void set_table_options(rocksdb_options_t *options, uint64_t memory_bytes, bool raw)
+{
+    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
+    rocksdb_block_based_options_set_filter_policy(
+        table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
+    if (raw) {
+        /* Uncompressed blocks are read in place through the mapping. */
+        rocksdb_options_set_allow_mmap_reads(options, 1);
+        rocksdb_block_based_options_set_no_block_cache(table, 1);
+        rocksdb_block_based_options_set_data_block_index_type(
+            table, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
+    } else {
+#if BENCH_ROCKSDB_MAJOR >= 10
+        rocksdb_cache_t *cache = rocksdb_cache_create_hyper_clock(memory_bytes, 0);
+#else
+        rocksdb_cache_t *cache = rocksdb_cache_create_lru(memory_bytes);
+#endif
+        rocksdb_block_based_options_set_block_cache(table, cache);
+        rocksdb_cache_destroy(cache);
+    }
+    rocksdb_options_set_block_based_table_factory(options, table);
+    rocksdb_block_based_options_destroy(table);
+}
+
+static void set_compression(rocksdb_options_t *options)
+{
+    const int window_bits = -14; /* These three are the defaults. */
+    const int level = 3;
+    const int strategy = 0;
+    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb_options_set_bottommost_compression(options, rocksdb_zstd_compression);
+    rocksdb_options_set_bottommost_compression_options(options, window_bits, level, strategy,
+                                                       DICTIONARY_BYTES, 1);
+    rocksdb_options_set_bottommost_compression_options_zstd_max_train_bytes(
+        options, 100 * DICTIONARY_BYTES, 1);
+}
+
+static rocksdb_options_t *make_options(const struct store_config *config, bool raw)
+{
+    const size_t write_buffer_bytes = config->memory_bytes / WRITE_BUFFERS;
+    rocksdb_options_t *options = rocksdb_options_create();
+    rocksdb_options_set_create_if_missing(options, 1);
+    rocksdb_options_set_max_background_jobs(options, 4);
+    rocksdb_options_set_write_buffer_size(options, write_buffer_bytes);
+    rocksdb_options_set_max_write_buffer_number(options, WRITE_BUFFERS);
+    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
+    rocksdb_options_set_prefix_extractor(
+        options, rocksdb_slicetransform_create_fixed_prefix(config->data->shape->prefix_bytes));
+    rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
+    rocksdb_options_set_memtable_whole_key_filtering(options, 1);
+    rocksdb_options_set_recycle_log_file_num(options, WRITE_BUFFERS);
+    set_table_options(options, config->memory_bytes, raw);
+
+    if (raw) {
+        rocksdb_options_set_compression(options, rocksdb_no_compression);
+        rocksdb_options_set_hash_skip_list_rep(options, write_buffer_bytes / 256, 4, 4);
+        rocksdb_options_set_allow_concurrent_memtable_write(options, 0);
+    } else {
+        set_compression(options);
+    }
+    return options;
+}
+
+static void open_in_mode(struct store *store, int recovery_mode)
+{
+    char *error = NULL;
+    rocksdb_options_set_wal_recovery_mode(store->options, recovery_mode);
+    store->db = rocksdb_open(store->options, store->config->directory, &error);
+    check(error);
+}
+
+static void open_database(struct store *store)
+{
+    open_in_mode(store, rocksdb_point_in_time_recovery);
+#if BENCH_ROCKSDB_MAJOR < 10
+    /* Older versions recycle logs only in this other mode, in which 7.8 can loop for ever on
+     * replaying one. The first open has dealt with any such log. */
+    rocksdb_close(store->db);
+    open_in_mode(store, rocksdb_skip_any_corrupted_records_recovery);
+#endif
+}
+
+static void flush(struct store *store)
+{
+    char *error = NULL;
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
+    rocksdb_flush(store->db, options, &error);
+    rocksdb_flushoptions_destroy(options);
+    check(error);
+}
+
+/* A sync is cheaper on a recycled log, but a new database has none, and a short run would never
+ * get one. This fills a log with padding and retires it, twice, so that the first is in use. */
+static void prime_logs(struct store *store)
+{
+    char *padding = allocate(1, MIB);
+    rocksdb_writebatch_t *batch = rocksdb_writebatch_create();
+    rocksdb_writebatch_put_log_data(batch, padding, MIB);
+    /* An empty memtable is not flushed. No row has this key. */
+    rocksdb_writebatch_delete(batch, padding, SHAPE_MAX_KEY_BYTES);
+    for (int log = 0; log < 2; log++) {
+        for (int i = 0; i < PRIMED_LOG_MIB; i++) {
+            char *error = NULL;
+            rocksdb_write(store->db, store->write_options, batch, &error);
+            check(error);
+        }
+        flush(store);
+    }
+    rocksdb_writebatch_destroy(batch);
+    free(padding);
+    rocksdb_compact_range(store->db, "", 0, "\1", 1);
+}
+
+static void *open_store(const struct store_config *config, bool raw)
+{
+    struct store *store = allocate(1, sizeof *store);
+    store->config = config;
+    store->raw = raw;
+    store->options = make_options(config, raw);
+    store->write_options = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_set_sync(store->write_options, config->durable);
+    open_database(store);
+    if (config->durable)
+        prime_logs(store);
+    return store;
+}
+
+static void *open_compressed(const struct store_config *config)
+{
+    return open_store(config, false);
+}
+
+static void *open_raw(const struct store_config *config)
+{
+    return open_store(config, true);
+}
+
+static void close_store(void *handle)
+{
+    struct store *store = handle;
+    rocksdb_close(store->db);
+    rocksdb_writeoptions_destroy(store->write_options);
+    rocksdb_options_destroy(store->options);
+    free(store);
+}
+
+static bool has(const struct store *store, const char *property)
+{
+    uint64_t count = 0;
+    if (rocksdb_property_int(store->db, property, &count) != 0)
+        fail("rocksdb: no property %s", property);
+    return count > 0;
+}
+
+static void settle(void *handle)
+{
+    struct store *store = handle;
+    while (has(store, "rocksdb.num-immutable-mem-table") ||
+           has(store, "rocksdb.num-running-flushes") || has(store, "rocksdb.compaction-pending") ||
+           has(store, "rocksdb.num-running-compactions")) {
+        if (has(store, "rocksdb.background-errors"))
+            fail("rocksdb: a flush or compaction failed");
+        sleep_ns(SETTLE_POLL_NS);
+    }
+}
+
+static void compact(void *handle)
+{
+    struct store *store = handle;
+    flush(store);
+    rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
+    rocksdb_compactoptions_set_bottommost_level_compaction(options, COMPACT_BOTTOMMOST_ONCE);
+    rocksdb_compact_range_opt(store->db, options, NULL, 0, NULL, 0);
+    rocksdb_compactoptions_destroy(options);
+    settle(store);
+
+    /* Reopening deletes the logs kept for recycling, which would count as disk space. */
+    rocksdb_close(store->db);
+    open_database(store);
+}
+
+static rocksdb_readoptions_t *make_read_options(const struct store *store)
+{
+    rocksdb_readoptions_t *options = rocksdb_readoptions_create();
+    rocksdb_readoptions_set_verify_checksums(options, !store->raw);
+    return options;
+}
+
+static void *connect_session(void *handle)
+{
+    struct store *store = handle;
+    struct session *session = allocate(1, sizeof *session);
+    session->store = store;
+    session->shape = store->config->data->shape;
+    session->value = allocate(1, store->config->data->row_bytes);
+    session->batch = rocksdb_writebatch_create();
+    session->get_options = make_read_options(store);
+
+    session->partition_options = make_read_options(store);
+    rocksdb_readoptions_set_prefix_same_as_start(session->partition_options, 1);
+    memset(session->bound, 0xff, sizeof session->bound);
+    rocksdb_readoptions_set_iterate_upper_bound(session->partition_options, session->bound,
+                                                sizeof session->bound);
+
+    session->scan_options = make_read_options(store);
+    rocksdb_readoptions_set_total_order_seek(session->scan_options, 1);
+    rocksdb_readoptions_set_fill_cache(session->scan_options, 0);
+
+    /* The setting is per thread, and its counters are on by default in older versions. */
+    rocksdb_set_perf_level(rocksdb_disable);
+    return session;
+}
+
+static void drop_iterator(struct session *session)
+{
+    if (session->iterator != NULL)
+        rocksdb_iter_destroy(session->iterator);
+    session->iterator = NULL;
+}
+
+static void disconnect_session(void *handle)
+{
+    struct session *session = handle;
+    drop_iterator(session);
+    rocksdb_readoptions_destroy(session->scan_options);
+    rocksdb_readoptions_destroy(session->partition_options);
+    rocksdb_readoptions_destroy(session->get_options);
+    rocksdb_writebatch_destroy(session->batch);
+    free(session->value);
+    free(session);
+}
+
+static void write_rows(void *handle, const widecol_value *rows, size_t count)
+{
+    struct session *session = handle;
+    const struct shape *shape = session->shape;
+    drop_iterator(session);
+    rocksdb_writebatch_clear(session->batch);
+    for (; count > 0; count--, rows += shape->column_count) {
+        char key[SHAPE_MAX_KEY_BYTES];
+        size_t key_bytes = shape->encode_key(rows, key);
+        size_t value_bytes = shape->encode_value(rows, session->value);
+        rocksdb_writebatch_put(session->batch, key, key_bytes, session->value, value_bytes);
+    }
+    char *error = NULL;
+    rocksdb_write(session->store->db, session->store->write_options, session->batch, &error);
+    check(error);
+}
+
+static void get(void *handle, const widecol_value *key, struct tally *tally)
+{
+    struct session *session = handle;
+    char encoded[SHAPE_MAX_KEY_BYTES];
+    size_t key_bytes = session->shape->encode_key(key, encoded);
+    char *error = NULL;
+    rocksdb_pinnableslice_t *slice =
+        rocksdb_get_pinned(session->store->db, session->get_options, encoded, key_bytes, &error);
+    check(error);
+    if (slice == NULL)
+        return;
+    size_t value_bytes;
+    const char *value = rocksdb_pinnableslice_value(slice, &value_bytes);
+    tally_encoded(tally, session->shape, encoded, value, value_bytes);
+    rocksdb_pinnableslice_destroy(slice);
+}
+
+static void read_on(rocksdb_iterator_t *iterator, const struct shape *shape, size_t limit,
+                    struct tally *tally)
+{
+    for (; rocksdb_iter_valid(iterator); rocksdb_iter_next(iterator)) {
+        size_t key_bytes;
+        size_t value_bytes;
+        const char *key = rocksdb_iter_key(iterator, &key_bytes);
+        const char *value = rocksdb_iter_value(iterator, &value_bytes);
+        tally_encoded(tally, shape, key, value, value_bytes);
+        if (--limit == 0)
+            return;
+    }
+    char *error = NULL;
+    rocksdb_iter_get_error(iterator, &error);
+    check(error);
+}
+
+static void newest(void *handle, const widecol_value *key, size_t limit, struct tally *tally)
+{
+    struct session *session = handle;
+    session->shape->encode_prefix(key, session->bound);
+    if (session->iterator == NULL)
+        session->iterator = rocksdb_create_iterator(session->store->db, session->partition_options);
+    rocksdb_iter_seek(session->iterator, session->bound, session->shape->prefix_bytes);
+    read_on(session->iterator, session->shape, limit, tally);
+}
+
+static void partition(void *handle, const widecol_value *key, struct tally *tally)
+{
+    newest(handle, key, SIZE_MAX, tally);
+}
+
+static void scan(void *handle, struct tally *tally)
+{
+    struct session *session = handle;
+    rocksdb_iterator_t *iterator =
+        rocksdb_create_iterator(session->store->db, session->scan_options);
+    rocksdb_iter_seek_to_first(iterator);
+    read_on(iterator, session->shape, SIZE_MAX, tally);
+    rocksdb_iter_destroy(iterator);
+}
+
+#define TEXT(tokens) #tokens
+#define EXPANDED_TEXT(tokens) TEXT(tokens)
+
+/* The C API cannot tell its version, so the build reads it from the C++ header. */
+static const char *version(void)
+{
+    return EXPANDED_TEXT(BENCH_ROCKSDB_VERSION);
+}
+
+#define SHARED_FUNCTIONS                                                                           \
+    .version = version, .close = close_store, .settle = settle, .compact = compact,                \
+    .connect = connect_session, .disconnect = disconnect_session, .write = write_rows, .get = get, \
+    .newest = newest, .partition = partition, .scan = scan
+
+const struct engine engine_rocksdb = {.name = "rocksdb", .open = open_compressed, SHARED_FUNCTIONS};
+const struct engine engine_rocksdb_raw = {
+    .name = "rocksdb-raw", .open = open_raw, SHARED_FUNCTIONS};
