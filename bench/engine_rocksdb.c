@@ -1,7 +1,10 @@
 /* engine_rocksdb.c - RocksDB, set up in two ways: compressed as it is deployed, and "raw", which
  * gives up compression and checksums for speed. */
+#include <dirent.h>
+#include <errno.h>
 #include <rocksdb/c.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "engine.h"
 #include "support.h"
@@ -207,6 +210,20 @@ static void settle(void *handle)
     }
 }
 
+static void remove_logs(const char *path)
+{
+    DIR *directory = opendir(path);
+    if (directory == NULL)
+        fail("rocksdb: reading %s: %s", path, strerror(errno));
+    const struct dirent *entry;
+    while ((entry = readdir(directory)) != NULL) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        if (suffix != NULL && strcmp(suffix, ".log") == 0)
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    }
+    closedir(directory);
+}
+
 static void compact(void *handle)
 {
     struct store *store = handle;
@@ -217,8 +234,9 @@ static void compact(void *handle)
     rocksdb_compactoptions_destroy(options);
     settle(store);
 
-    /* Reopening deletes the logs kept for recycling, which would count as disk space. */
+    /* All is flushed, so the logs are kept only for recycling, and should not count as data. */
     rocksdb_close(store->db);
+    remove_logs(store->config->directory);
     open_database(store);
 }
 
