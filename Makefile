@@ -260,6 +260,6 @@ setup setup-dev:
 	$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing
 
 -include $(RELEASE_OBJECTS:.o=.d) $(ASSERT_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
--include bench/bench.mk
+include bench/bench.mk
 
 endif

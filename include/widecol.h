@@ -306,7 +306,8 @@ WIDECOL_API int widecol_table_indexes(widecol_table *table, const widecol_index 
 typedef struct widecol_using {
     /* An INT above INT64_MIN; the highest wins. The default is later than all earlier defaults. */
     widecol_value timestamp_us;
-    /* An INT up to WIDECOL_MAX_TTL_S, or 0 for none. The default is the table's. Not for deletes. */
+    /* An INT up to WIDECOL_MAX_TTL_S, or 0 for none. The default is the table's. Not for deletes.
+     */
     widecol_value ttl_s;
 } widecol_using;
 

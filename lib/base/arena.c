@@ -35,7 +35,8 @@ static void free_chunks(struct arena *arena, struct arena_chunk *chunk)
 
 static void start_chunk(struct arena *arena, struct arena_chunk *chunk)
 {
-    arena->next = (uint8_t *)(chunk + 1);
+    arena->start = arena->next = (uint8_t *)(chunk + 1);
+    arena->lone_chunk_bytes = chunk->size;
     arena->left = chunk->size - sizeof *chunk;
 }
 
@@ -81,7 +82,7 @@ char *arena_string(struct arena *arena, const void *text, size_t size)
     return (char *)copy;
 }
 
-void arena_reset(struct arena *arena)
+void arena_drop_chunks(struct arena *arena)
 {
     struct arena_chunk *kept = arena->chunks;
     if (kept == NULL || kept->size > LAST_CHUNK_BYTES) {

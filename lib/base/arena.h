@@ -15,6 +15,8 @@ struct chunk_source {
 struct arena {
     uint8_t *next;
     size_t left;
+    uint8_t *start;              /* Of the chunk in use. */
+    size_t lone_chunk_bytes;     /* What `held_bytes` would be with that chunk alone. */
     size_t held_bytes;           /* The size of all chunks. */
     struct arena_chunk *chunks;  /* The one in use comes first. */
     struct chunk_source *source; /* Optional. */
@@ -62,8 +64,17 @@ void *arena_zalloc(struct arena *arena, size_t size);
 /* Copies `size` bytes and a terminating NUL. */
 char *arena_string(struct arena *arena, const void *text, size_t size);
 
+void arena_drop_chunks(struct arena *arena);
+
 /* Ends all allocations, but keeps one chunk for the next ones. */
-void arena_reset(struct arena *arena);
+static inline void arena_reset(struct arena *arena)
+{
+    if (unlikely(arena->held_bytes != arena->lone_chunk_bytes))
+        arena_drop_chunks(arena);
+    arena->left += (size_t)(arena->next - arena->start);
+    arena->next = arena->start;
+}
+
 void arena_free(struct arena *arena);
 
 #endif

@@ -22,3 +22,14 @@ void buffer_free(struct buffer *buffer)
     free(buffer->data);
     *buffer = (struct buffer){0};
 }
+
+void *buffer_add_object(struct buffer *pointers, size_t size)
+{
+    void **place = (void *)buffer_reserve(pointers, sizeof *place);
+    if (place == NULL)
+        return NULL;
+    *place = calloc(1, size);
+    if (*place != NULL)
+        buffer_commit(pointers, place + 1);
+    return *place;
+}

@@ -97,4 +97,21 @@ static inline void buffer_put_sized(struct buffer *buffer, const void *bytes, si
     buffer_put(buffer, bytes, size);
 }
 
+/* The NUL is stored too, so that the string can be read in place. */
+static inline void buffer_put_string(struct buffer *buffer, const char *string)
+{
+    buffer_put_sized(buffer, string, strlen(string) + 1);
+}
+
+void *buffer_add_object(struct buffer *pointers, size_t size);
+
+/* For a buffer of pointers to objects that are reused: returns the one with this index. If that is
+ * the count, it allocates a zeroed one, which the owner frees, or returns NULL. */
+static inline void *buffer_object(struct buffer *pointers, size_t index, size_t size)
+{
+    if (likely(index < BUFFER_COUNT(pointers, void *)))
+        return BUFFER_ITEMS(pointers, void *)[index];
+    return buffer_add_object(pointers, size);
+}
+
 #endif

@@ -96,6 +96,17 @@ static inline unsigned bit_width(uint64_t number)
     return number == 0 ? 0 : 64 - (unsigned)__builtin_clzll(number);
 }
 
+/* The number must not be 0. */
+static inline unsigned lowest_bit(uint64_t number)
+{
+    return (unsigned)__builtin_ctzll(number);
+}
+
+static inline unsigned bit_count(uint64_t number)
+{
+    return (unsigned)__builtin_popcountll(number);
+}
+
 /* The lowest `count` bits, for a count up to 64. */
 static inline uint64_t low_bits(unsigned count)
 {

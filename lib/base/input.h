@@ -79,13 +79,18 @@ static inline int64_t input_signed(struct input *in)
 }
 
 /* Reads a varint that must not exceed `limit`. */
-static inline uint32_t input_bounded(struct input *in, uint64_t limit)
+static inline uint64_t input_bounded_u64(struct input *in, uint64_t limit)
 {
     const uint64_t number = input_varint(in);
-    if (likely(number <= MIN(limit, UINT32_MAX)))
-        return (uint32_t)number;
+    if (likely(number <= limit))
+        return number;
     input_fail(in);
     return 0;
+}
+
+static inline uint32_t input_bounded(struct input *in, uint64_t limit)
+{
+    return (uint32_t)input_bounded_u64(in, MIN(limit, UINT32_MAX));
 }
 
 /* Reads bytes behind their size as a varint. The result has failed if `in` has. */
@@ -94,6 +99,16 @@ static inline struct input input_sized(struct input *in)
     const uint64_t size = input_varint(in);
     const uint8_t *bytes = input_take(in, size);
     return (struct input){bytes == NULL ? in->end : bytes, in->next, in->failed};
+}
+
+/* Returns a string that lies in the input, or "" on failure. */
+static inline const char *input_string(struct input *in)
+{
+    const struct input string = input_sized(in);
+    if (input_left(&string) > 0 && string.end[-1] == '\0')
+        return (const char *)string.next;
+    input_fail(in);
+    return "";
 }
 
 #endif

@@ -1,0 +1,243 @@
+#include "db/commit.h"
+
+#include "db/flush.h"
+#include "db/view.h"
+
+enum {
+    KEPT_BATCH_BYTES = 1024 * 1024,
+    THROTTLE_UNIT_BYTES = 256 * 1024,
+    LONGEST_WAIT_MS = 1000 * 1000 * 1000
+};
+
+void commit_prepare(const struct database *db, struct batch *batch)
+{
+    batch->max_bytes = database_batch_limit(db);
+    buffer_trim(&batch->bytes, MIN(KEPT_BATCH_BYTES, batch->max_bytes / 4));
+    (void)buffer_extend(&batch->bytes, RECORD_HEADER_BYTES);
+}
+
+/* Sets `last_part` and `last_schema` to the table's. Returns WIDECOL_DONE if the table is gone, or
+ * was truncated after the commit with this number. */
+static int choose_table(struct database *db, uint32_t id, uint64_t sequence, struct error *err)
+{
+    if (likely(db->last_part != NULL && db->last_schema->id == id))
+        return WIDECOL_OK;
+    /* The schema outlives this view, since only the holder of the commit lock can replace it. */
+    mutex_lock(&db->view_lock);
+    const struct table *table = catalog_table(db->view.catalog, id);
+    struct schema *schema = table == NULL ? NULL : table->schema;
+    const uint64_t since_sequence = table == NULL ? UINT64_MAX : table->since_sequence;
+    mutex_unlock(&db->view_lock);
+    if (sequence <= since_sequence)
+        return WIDECOL_DONE;
+    db->last_schema = schema;
+    db->last_part = memtable_part_for(db->memtable, schema, since_sequence);
+    return db->last_part == NULL ? error_nomem(err) : WIDECOL_OK;
+}
+
+/* Fills in the origins, and checks that the tables are still there. */
+static int stamp_batch(struct database *db, struct input batch, uint64_t sequence,
+                       struct error *err)
+{
+    const int64_t now_us = timekeeper_now_us(&db->time);
+    for (struct mutation mutation; mutation_take(&batch, &mutation);) {
+        const int rc = choose_table(db, mutation.table_id, sequence, err);
+        if (unlikely(rc == WIDECOL_DONE))
+            return error_set(err, WIDECOL_NOT_FOUND, "a table being written has been dropped");
+        if (unlikely(rc != WIDECOL_OK))
+            return rc;
+        struct origin origin = {origin_load(mutation.body).stamp, now_us / US_PER_S};
+        if (!stamp_is_explicit(origin.stamp))
+            origin.stamp = db->last_stamp = stamp_after(db->last_stamp, now_us);
+        origin_store((uint8_t *)mutation.body, origin);
+    }
+    return WIDECOL_OK;
+}
+
+static int apply_batch(struct database *db, struct input batch, uint64_t sequence,
+                       struct error *err)
+{
+    db->memtable->last_sequence = sequence;
+    for (struct mutation mutation; mutation_take(&batch, &mutation);) {
+        int rc = choose_table(db, mutation.table_id, sequence, err);
+        if (likely(rc == WIDECOL_OK))
+            rc = memtable_apply(db->last_part, db->last_schema, &mutation, sequence, err);
+        if (unlikely(rc != WIDECOL_OK && rc != WIDECOL_DONE))
+            return rc;
+    }
+    atomic_store_explicit(&db->applied_sequence, sequence, memory_order_release);
+    return WIDECOL_OK;
+}
+
+static int make_room(struct database *db, size_t batch_bytes, struct error *err)
+{
+    if (likely(memtable_bytes(db->memtable) + 2 * batch_bytes <= db->memtable_limit))
+        return WIDECOL_OK;
+    return flush_seal(db, err);
+}
+
+static int commit_locked(struct database *db, struct buffer *record, uint64_t *sequence,
+                         struct error *err)
+{
+    const struct input batch = {record->data + RECORD_HEADER_BYTES, record->data + record->size,
+                                false};
+    *sequence = atomic_load_explicit(&db->applied_sequence, memory_order_relaxed);
+    int rc = database_check(db, err);
+    if (rc != WIDECOL_OK || input_left(&batch) == 0)
+        return rc;
+    rc = make_room(db, record->size, err);
+    if (rc == WIDECOL_OK)
+        rc = stamp_batch(db, batch, ++*sequence, err);
+    if (rc == WIDECOL_OK)
+        rc = log_append(&db->log, record, *sequence, atomic_load(&db->synced_sequence), err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    rc = apply_batch(db, batch, *sequence, err);
+    /* Half a batch cannot be taken out of a memtable, so no later one may become visible. */
+    if (unlikely(rc != WIDECOL_OK))
+        database_fail(db, err);
+    return rc;
+}
+
+static int commit(struct database *db, struct batch *batch, uint64_t *sequence, struct error *err)
+{
+    if (unlikely(batch->bytes.failed))
+        return error_nomem(err);
+    mutex_lock(&db->commit_lock);
+    const int rc = commit_locked(db, &batch->bytes, sequence, err);
+    db->unthrottled_bytes += batch->bytes.size;
+    const int64_t units = (int64_t)(db->unthrottled_bytes / THROTTLE_UNIT_BYTES);
+    db->unthrottled_bytes %= THROTTLE_UNIT_BYTES;
+    mutex_unlock(&db->commit_lock);
+
+    const int64_t pause_us = units == 0 ? 0 : units * atomic_load(&db->throttle_us);
+    if (unlikely(pause_us > 0))
+        thread_sleep(pause_us);
+    return rc;
+}
+
+int commit_run(struct database *db, struct batch *batch, struct error *err)
+{
+    uint64_t sequence;
+    const int rc = commit(db, batch, &sequence, err);
+    return rc != WIDECOL_OK || !db->durable ? rc : commit_sync(db, sequence, err);
+}
+
+static void notify_host(const struct database *db)
+{
+    if (db->config.commit_callback != NULL)
+        db->config.commit_callback(db->config.commit_context);
+}
+
+int commit_submit(struct database *db, struct batch *batch, uint64_t *sequence, struct error *err)
+{
+    const int rc = commit(db, batch, sequence, err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    bool has_finished = !db->durable;
+    if (db->durable) {
+        mutex_lock(&db->sync_lock);
+        has_finished = *sequence <= atomic_load(&db->synced_sequence);
+        db->submitted_sequence = MAX(db->submitted_sequence, *sequence);
+        condition_wake_all(&db->sync_wanted);
+        mutex_unlock(&db->sync_lock);
+    }
+    if (has_finished)
+        notify_host(db);
+    return WIDECOL_OK;
+}
+
+static bool is_pending(struct database *db, uint64_t sequence)
+{
+    return atomic_load(&db->synced_sequence) < sequence && !atomic_load(&db->has_failed);
+}
+
+static int sync_result(struct database *db, uint64_t sequence, struct error *err)
+{
+    return atomic_load(&db->synced_sequence) >= sequence ? WIDECOL_OK : database_check(db, err);
+}
+
+int commit_sync(struct database *db, uint64_t sequence, struct error *err)
+{
+    mutex_lock(&db->sync_lock);
+    while (db->is_syncing && is_pending(db, sequence))
+        condition_wait(&db->synced, &db->sync_lock);
+    const bool leads = is_pending(db, sequence);
+    db->is_syncing |= leads;
+    mutex_unlock(&db->sync_lock);
+    if (!leads)
+        return sync_result(db, sequence, err);
+
+    const uint64_t reached = atomic_load(&db->applied_sequence);
+    /* After a failed sync, one that succeeds would prove nothing. */
+    if (log_sync(&db->log, err) != WIDECOL_OK) {
+        database_fail(db, err);
+        return database_check(db, err);
+    }
+    mutex_lock(&db->sync_lock);
+    const bool had_submitted = db->submitted_sequence > atomic_load(&db->synced_sequence);
+    atomic_store(&db->synced_sequence, reached);
+    db->is_syncing = false;
+    mutex_unlock(&db->sync_lock);
+    condition_wake_all(&db->synced);
+    if (had_submitted)
+        notify_host(db);
+    return WIDECOL_OK;
+}
+
+int commit_await(struct database *db, uint64_t sequence, int64_t timeout_ms, struct error *err)
+{
+    if (sequence > atomic_load(&db->applied_sequence))
+        return error_set(err, WIDECOL_INVALID, "no commit has the ticket %llu",
+                         (unsigned long long)sequence);
+    if (!db->durable)
+        return WIDECOL_OK;
+    if (timeout_ms < 0)
+        return commit_sync(db, sequence, err);
+
+    struct env *env = db->env;
+    const int64_t deadline_us = env->ops->steady_us(env) + MIN(timeout_ms, LONGEST_WAIT_MS) * 1000;
+    mutex_lock(&db->sync_lock);
+    for (int64_t left_us;
+         is_pending(db, sequence) && (left_us = deadline_us - env->ops->steady_us(env)) > 0;)
+        condition_wait_for(&db->synced, &db->sync_lock, left_us);
+    mutex_unlock(&db->sync_lock);
+    if (is_pending(db, sequence))
+        return error_set(err, WIDECOL_PENDING, "the commit is not durable yet");
+    return sync_result(db, sequence, err);
+}
+
+/* Checks a batch, and moves the time and the stamps past it. */
+static int review_batch(struct database *db, struct input batch, uint64_t sequence,
+                        struct error *err)
+{
+    int rc = WIDECOL_OK;
+    for (struct mutation mutation; rc == WIDECOL_OK && mutation_take(&batch, &mutation);) {
+        const struct origin origin = origin_load(mutation.body);
+        timekeeper_resume(&db->time, MIN(origin.second, INT64_MAX / US_PER_S) * US_PER_S);
+        if (!stamp_is_explicit(origin.stamp)) {
+            db->last_stamp = stamp_max(db->last_stamp, origin.stamp);
+            timekeeper_resume(&db->time, origin.stamp.time_us);
+        }
+        arena_reset(&db->memtable->scratch);
+        rc = choose_table(db, mutation.table_id, sequence, err);
+        if (rc == WIDECOL_OK)
+            rc = mutation_check(db->last_schema, &mutation, &db->memtable->scratch, err);
+        else if (rc == WIDECOL_DONE)
+            rc = WIDECOL_OK;
+    }
+    if (batch.failed)
+        return error_set(err, WIDECOL_CORRUPT, "commit %llu in the log of %s is malformed",
+                         (unsigned long long)sequence, db->env->path);
+    return rc;
+}
+
+int commit_replay(struct database *db, uint64_t sequence, struct input batch, struct error *err)
+{
+    int rc = make_room(db, input_left(&batch), err);
+    if (rc == WIDECOL_OK)
+        rc = review_batch(db, batch, sequence, err);
+    if (rc == WIDECOL_OK)
+        rc = apply_batch(db, batch, sequence, err);
+    return rc;
+}

@@ -1,0 +1,52 @@
+/* hits.h - the rows that one memtable's or one file's index names for a range of values. */
+#ifndef DB_HITS_H
+#define DB_HITS_H
+
+#include "engine/reader.h"
+#include "model/plan.h"
+
+/* A row that may match. */
+struct hit {
+    const widecol_value *value; /* Only if hits come in the index's order. */
+    struct partition_key partition;
+    const widecol_value *clustering;
+};
+
+/* What all sources of one lookup share. */
+struct lookup {
+    const struct plan *plan;
+    const struct schema *schema;
+    struct layout layout; /* The index's. */
+    struct decompressor *decompressor;
+    size_t bitmap_bytes; /* What each source may use to sort its hits. */
+};
+
+/* Zeroed, it is ready to start. It keeps its memory from one lookup to the next. */
+struct hits {
+    const struct lookup *lookup;
+    bool has_hit;
+    struct hit hit; /* It lasts until the next step. */
+
+    /* If the plan's order is not the index's, the hits are gathered and sorted. */
+    struct buffer sorted; /* Of struct keyed, or a bitmap of ordinals. */
+    size_t next;          /* The place of the next item or bit. */
+    bool is_bitmap;
+    uint64_t window_start; /* The ordinal of the first bit. */
+
+    const struct sstable *base; /* NULL in a memtable. */
+    struct run_cursor entries;
+    struct run_cursor rows;
+    struct tree_cursor tree;
+    widecol_value clustering[WIDECOL_MAX_KEY_COLUMNS];
+};
+
+/* These move to the first hit, if there is one. */
+int hits_start_memtable(struct hits *hits, const struct lookup *lookup, struct memtable_part *part,
+                        struct error *err);
+int hits_start_file(struct hits *hits, const struct lookup *lookup, const struct sstable *base,
+                    const struct run *entries, struct error *err);
+
+int hits_step(struct hits *hits, struct error *err);
+void hits_free(struct hits *hits);
+
+#endif

@@ -1,0 +1,208 @@
+#include "model/mutation.h"
+
+#include "model/token.h"
+
+enum {
+    CELL_OWN_LIFE = 1,
+    CELL_FLAG_BITS = 2,
+    CELL_OVERHEAD_BYTES = VALUE_OVERHEAD_BYTES + 4 * VARINT_MAX_BYTES,
+    SIZE_BYTES = 4
+};
+
+/* Returns where the body starts. */
+static size_t start_mutation(struct buffer *out, const struct schema *schema, enum section section,
+                             uint32_t traits, const struct partition_key *partition)
+{
+    uint8_t *to = buffer_reserve(out, (size_t)4 * VARINT_MAX_BYTES + partition->size);
+    if (to == NULL)
+        return 0;
+    to = store_varint(to, schema->id);
+    *to++ = (uint8_t)(traits << 2 | section);
+    to = store_bytes(to, &partition->token, sizeof partition->token);
+    to = store_bytes(store_varint(to, partition->size), partition->bytes, partition->size);
+    buffer_commit(out, to + SIZE_BYTES);
+    return out->size;
+}
+
+/* Fills in the size that precedes what was appended since `start`. */
+static void end_sized(struct buffer *out, size_t start)
+{
+    if (!out->failed)
+        store_u32(out->data + start - SIZE_BYTES, (uint32_t)(out->size - start));
+}
+
+static struct life tombstone_life(struct origin origin)
+{
+    if (origin.stamp.counter == COUNTER_EXPLICIT_WRITE)
+        origin.stamp.counter = COUNTER_EXPLICIT_DELETE;
+    return (struct life){origin.stamp, -origin.second};
+}
+
+/* With `shared`, cells that are null or have another life than that carry their own. */
+static void put_body(struct buffer *out, const struct layout *layout, const struct row *row,
+                     struct stamp stamp, int64_t ttl_s, const struct life *shared)
+{
+    size_t most = ORIGIN_BYTES + 2 * VARINT_MAX_BYTES;
+    for (uint32_t i = 0; i < layout->count; i++)
+        most += (size_t)row->clustering[i].size + VALUE_OVERHEAD_BYTES;
+    for (uint32_t i = 0; i < row->cell_count; i++)
+        most += (size_t)row->cells[i].value.size + CELL_OVERHEAD_BYTES;
+    uint8_t *to = buffer_reserve(out, most);
+    if (to == NULL)
+        return;
+
+    origin_store(to, (struct origin){stamp, 0});
+    to += ORIGIN_BYTES;
+    for (uint32_t i = 0; i < layout->count; i++)
+        to = value_store(to, &row->clustering[i]);
+    to = store_varint(store_varint(to, (uint64_t)ttl_s), row->cell_count);
+    for (uint32_t i = 0; i < row->cell_count; i++) {
+        const struct cell *cell = &row->cells[i];
+        const bool own = shared != NULL &&
+                         (cell->value.kind == WIDECOL_NULL || !life_equal(&cell->life, shared));
+        to = store_varint(to, (uint64_t)cell->column << CELL_FLAG_BITS | (own ? CELL_OWN_LIFE : 0));
+        if (own) {
+            const uint64_t later_us = (uint64_t)cell->life.stamp.time_us - (uint64_t)stamp.time_us;
+            to = store_varint(to, zigzag((int64_t)later_us));
+            to = store_varint(to, cell->life.stamp.counter);
+            to = store_varint(to, zigzag(cell->life.expiry_s));
+        }
+        to = value_store(to, &cell->value);
+    }
+    buffer_commit(out, to);
+}
+
+void mutation_put_row(struct buffer *out, const struct schema *schema, enum section section,
+                      const struct partition_key *partition, const struct row *row,
+                      struct stamp stamp, int64_t ttl_s)
+{
+    const bool deletes = row->cell_count > 0 && row->cells[0].column == COLUMN_DELETION;
+    const uint32_t traits =
+        (ttl_s > 0 ? MUTATION_EXPIRES : 0U) | (deletes ? MUTATION_DELETES_ROWS : 0U);
+    const size_t body_start = start_mutation(out, schema, section, traits, partition);
+    put_body(out, &schema->layouts[section], row, stamp, ttl_s, NULL);
+    end_sized(out, body_start);
+}
+
+void mutation_put_range(struct buffer *out, const struct schema *schema,
+                        const struct partition_key *partition, const struct slice *slice,
+                        struct stamp stamp)
+{
+    const size_t body_start =
+        start_mutation(out, schema, SECTION_RANGES, MUTATION_DELETES_ROWS, partition);
+    uint8_t *origin = buffer_extend(out, ORIGIN_BYTES + SIZE_BYTES);
+    if (origin == NULL)
+        return;
+    origin_store(origin, (struct origin){stamp, 0});
+    const size_t first_bound_start = out->size;
+    bound_put(out, &slice->start);
+    end_sized(out, first_bound_start);
+    bound_put(out, &slice->end);
+    end_sized(out, body_start);
+}
+
+void body_put(struct buffer *out, const struct layout *layout, const struct row *row)
+{
+    struct life shared = LIFE_NONE;
+    for (uint32_t i = 0; i < row->cell_count && life_is_none(&shared); i++)
+        if (row->cells[i].value.kind != WIDECOL_NULL)
+            shared = row->cells[i].life;
+    /* The origin's second is 0, so the time to live is the expiry itself. */
+    put_body(out, layout, row, shared.stamp, shared.expiry_s, &shared);
+}
+
+static bool take_row(const struct schema *schema, const struct layout *layout, struct input *in,
+                     struct arena *arena, struct row *row)
+{
+    const struct origin origin = origin_load(input_take(in, ORIGIN_BYTES));
+    widecol_value *clustering = arena_alloc(arena, layout->count * sizeof *clustering);
+    if (clustering == NULL)
+        return false;
+    for (uint32_t i = 0; i < layout->count; i++)
+        clustering[i] = value_take(in);
+    const uint64_t ttl_s = input_varint(in);
+    const struct life shared = {origin.stamp,
+                                ttl_s == 0 ? 0 : (int64_t)((uint64_t)origin.second + ttl_s)};
+    const uint32_t count = input_bounded(in, input_left(in));
+    struct cell *cells = arena_alloc(arena, count * sizeof *cells);
+    if (cells == NULL)
+        return false;
+
+    struct cell *cell = cells;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t tag = input_bounded(in, UINT32_MAX);
+        cell->column = tag >> CELL_FLAG_BITS;
+        cell->life = shared;
+        if (tag & CELL_OWN_LIFE) {
+            const uint64_t later_us = (uint64_t)input_signed(in);
+            cell->life.stamp.time_us = (int64_t)((uint64_t)origin.stamp.time_us + later_us);
+            cell->life.stamp.counter = input_bounded(in, COUNTER_EXPLICIT_DELETE);
+            cell->life.expiry_s = input_signed(in);
+        }
+        cell->value = value_take(in);
+        if (cell->value.kind == WIDECOL_NULL && !(tag & CELL_OWN_LIFE))
+            cell->life = tombstone_life(origin);
+        if (likely(schema_cell_kind(schema, cell->column) != WIDECOL_UNSET))
+            cell++;
+    }
+    *row = (struct row){clustering, cells, (uint32_t)(cell - cells)};
+    return true;
+}
+
+bool body_row(const struct schema *schema, const struct layout *layout, const uint8_t *body,
+              size_t size, struct arena *arena, struct row *row)
+{
+    struct input in = input_of(body, size);
+    return take_row(schema, layout, &in, arena, row);
+}
+
+struct life body_range(const uint8_t *body, size_t size, widecol_value bounds[2])
+{
+    struct input in = {body + ORIGIN_BYTES, body + size, false};
+    const uint32_t first_size = input_u32(&in);
+    bounds[0] = value_of_bytes(WIDECOL_BYTES, input_take(&in, first_size), first_size);
+    bounds[1] = value_of_bytes(WIDECOL_BYTES, in.next, input_left(&in));
+    return tombstone_life(origin_load(body));
+}
+
+static bool row_fits(const struct schema *schema, const struct layout *layout,
+                     const struct row *row)
+{
+    for (uint32_t i = 0; i < layout->count; i++)
+        if (row->clustering[i].kind != layout->parts[i].type->stored_kind)
+            return false;
+    for (uint32_t i = 0; i < row->cell_count; i++) {
+        const struct cell *cell = &row->cells[i];
+        if (i > 0 && cell->column <= cell[-1].column)
+            return false;
+        if (cell->value.kind != WIDECOL_NULL &&
+            cell->value.kind != schema_cell_kind(schema, cell->column))
+            return false;
+    }
+    return true;
+}
+
+int mutation_check(const struct schema *schema, const struct mutation *mutation,
+                   struct arena *scratch, struct error *err)
+{
+    const struct partition_key *partition = &mutation->partition;
+    widecol_value values[WIDECOL_MAX_KEY_COLUMNS];
+    bool fits = partition_key_split(&schema->partition, partition, values) &&
+                partition->token == token_of(partition->bytes, partition->size);
+    if (mutation->section == SECTION_RANGES) {
+        body_range(mutation->body, mutation->body_size, values);
+        fits = fits && values[1].size > 0 &&
+               type_compare(&schema->bound_type.type, &values[0], &values[1]) < 0;
+    } else {
+        const struct layout *layout = &schema->layouts[mutation->section];
+        struct input in = input_of(mutation->body, mutation->body_size);
+        struct row row;
+        if (!take_row(schema, layout, &in, scratch, &row))
+            return error_nomem(err);
+        fits = fits && !in.failed && input_left(&in) == 0 && row_fits(schema, layout, &row);
+    }
+    if (!fits)
+        return error_set(err, WIDECOL_CORRUPT, "a change to %s.%s is malformed", schema->keyspace,
+                         schema->name);
+    return WIDECOL_OK;
+}

@@ -1,0 +1,149 @@
+/* schema.h - the definition of one table. Immutable, and shared by counting references.
+ * To change one, edit a draft of it and seal that. */
+#ifndef MODEL_SCHEMA_H
+#define MODEL_SCHEMA_H
+
+#include "base/refs.h"
+#include "model/key.h"
+
+/* Cells name their column by an id that is never used again. Two ids stand for the row itself. */
+enum {
+    COLUMN_DELETION = 0, /* The tombstone of a row, a range or a partition. */
+    COLUMN_MARKER = 1,   /* Written by an insert: the row exists while this cell is live. */
+    COLUMN_FIRST_ID = 2
+};
+
+enum { DEFAULT_GC_GRACE_S = 864000 };
+
+struct column {
+    const char *name;
+    const struct type *type;
+    int32_t role;
+    uint32_t id;    /* Of a column that has cells. Ids rise with the place in the table. */
+    uint32_t place; /* Of a key column, in its key. */
+};
+
+/* One value of a result row. */
+struct selector {
+    const struct column *column; /* NULL for the token. */
+    int what;
+};
+
+struct index {
+    const char *name;
+    uint32_t id;
+    uint32_t column_id;
+};
+
+/* A table's data is three sorted collections, each by partition and then by its own layout. */
+enum section {
+    SECTION_ROWS,
+    SECTION_HEADS,  /* One row without clustering: what belongs to the partition as a whole. */
+    SECTION_RANGES, /* A row for each bound at which the range delete in force changes. */
+    SECTION_COUNT
+};
+
+struct schema {
+    uint32_t id;
+    const char *keyspace;
+    const char *name;
+    const struct column *columns; /* The partition key, the clustering key, then the rest. */
+    uint32_t column_count;
+    uint32_t next_column_id;
+    const struct index *indexes;
+    uint32_t index_count;
+    int64_t default_ttl_s;
+    int64_t gc_grace_s;
+
+    /* Derived by schema_seal. */
+    struct refs refs;
+    struct arena arena;
+    uint32_t key_count;
+    const struct column **by_id;
+    const struct column **by_name; /* Sorted. */
+    struct selector *all_columns;
+    bool needs_export; /* Whether any column's type does. */
+    struct layout partition;
+    struct layout layouts[SECTION_COUNT];
+    struct bound_type bound_type;
+};
+
+/* A plain copy would read the count of references while other threads change it. */
+static inline struct schema schema_draft(const struct schema *schema)
+{
+    struct schema draft = {0};
+    memcpy(&draft, schema, offsetof(struct schema, refs));
+    return draft;
+}
+
+/* Checks a draft and makes a schema of a deep copy. */
+int schema_seal(const struct schema *draft, struct schema **out, struct error *err);
+struct schema *schema_retain(struct schema *schema);
+void schema_release(struct schema *schema);
+
+/* Checks the name of a keyspace, table or index; `what` says which. */
+int name_check(const char *what, const char *name, struct error *err);
+
+/* Fails with WIDECOL_NOT_FOUND. */
+int schema_find_column(const struct schema *schema, const char *name, const struct column **column,
+                       struct error *err);
+
+/* Returns NULL for the row's own ids, and for a column that is gone. */
+static inline const struct column *schema_column(const struct schema *schema, uint32_t id)
+{
+    return id < schema->next_column_id ? schema->by_id[id] : NULL;
+}
+
+/* Returns the kind of the values in a column's cells, or WIDECOL_UNSET if there is no such column.
+ */
+static inline uint32_t schema_cell_kind(const struct schema *schema, uint32_t id)
+{
+    if (id < COLUMN_FIRST_ID)
+        return WIDECOL_INT;
+    const struct column *column = schema_column(schema, id);
+    return column == NULL ? WIDECOL_UNSET : column->type->stored_kind;
+}
+
+static inline const struct layout *schema_clustering(const struct schema *schema)
+{
+    return &schema->layouts[SECTION_ROWS];
+}
+
+static inline bool column_is_key(const struct column *column)
+{
+    return column->role >= WIDECOL_PARTITION_KEY && column->role <= WIDECOL_CLUSTERING_DESC;
+}
+
+/* These return NULL if there is none. */
+const struct index *schema_index_on(const struct schema *schema, const struct column *column);
+const struct index *schema_index_named(const struct schema *schema, const char *name);
+const struct index *schema_index(const struct schema *schema, uint32_t id);
+
+/* As type_import, with a message that names the column. */
+static inline int column_import(const struct column *column, const widecol_value *given,
+                                struct arena *arena, widecol_value *stored, struct error *err)
+{
+    const int rc = type_import(column->type, given, arena, stored, err);
+    if (unlikely(rc != WIDECOL_OK))
+        error_prefix(err, "column \"%s\"", column->name);
+    return rc;
+}
+
+/* A partition key and a clustering prefix, in stored form. */
+struct key {
+    struct partition_key partition;
+    const widecol_value *clustering;
+    uint32_t clustering_count;
+};
+
+/* Checks a caller's first `count` key columns, which must cover the partition key. The key may
+ * point into the caller's bytes and `arena`. */
+int schema_import_key(const struct schema *schema, const widecol_value *given, size_t count,
+                      struct arena *arena, struct key *key, struct error *err);
+
+void schema_encode(const struct schema *schema, struct buffer *out);
+
+/* Fails with WIDECOL_CORRUPT or WIDECOL_NOMEM. */
+int schema_decode(struct input *in, struct schema **out, struct error *err);
+
+#endif
