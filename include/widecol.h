@@ -272,8 +272,9 @@ WIDECOL_API int widecol_table_drop(widecol_db *db, const char *keyspace, const c
 WIDECOL_API int widecol_table_truncate(widecol_db *db, const char *keyspace, const char *table);
 
 /* Indexes a column outside the primary key, and returns once the rows already there are indexed.
- * Other connections go on reading and writing meanwhile; their queries that need the index get
- * WIDECOL_PENDING. An index's name is unique in its keyspace, and a column has at most one. */
+ * Other connections go on reading and writing meanwhile: their queries scan, or get WIDECOL_PENDING
+ * if they order by the column. An index's name is unique in its keyspace, and a column has at most
+ * one. */
 WIDECOL_API int widecol_index_create(widecol_db *db, const char *keyspace, const char *table,
                                      const char *index, const char *column);
 WIDECOL_API int widecol_index_drop(widecol_db *db, const char *keyspace, const char *index);

@@ -44,7 +44,9 @@ struct description {
 
 struct widecol_table {
     struct child child;
-    struct schema *schema; /* As it was when the handle was opened. */
+    struct schema *schema;  /* As it was when the handle was opened. */
+    struct schema *present; /* As it was at `schema_generation`, or NULL. */
+    uint64_t schema_generation;
     struct description columns;
     struct description settings;
     struct description indexes;
@@ -101,6 +103,18 @@ static inline int db_check_outputs(widecol_db *db, bool has_outputs)
 static inline widecol_db *db_of(const void *handle)
 {
     return handle == NULL ? NULL : ((const struct child *)handle)->db;
+}
+
+int table_refresh(widecol_table *table);
+
+/* Brings the handle's `present` up to date, or fails with WIDECOL_NOT_FOUND. */
+static inline int table_check(widecol_table *table)
+{
+    if (likely(table->present != NULL &&
+               table->schema_generation ==
+                   atomic_load(&table->child.db->database->schema_generation)))
+        return WIDECOL_OK;
+    return table_refresh(table);
 }
 
 /* Outputs are cleared first, so that they are empty after any failure. */

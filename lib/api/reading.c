@@ -161,10 +161,7 @@ int widecol_snapshot_open(widecol_db *db, widecol_snapshot **snapshot)
     *snapshot = child_new(db, sizeof **snapshot, destroy_snapshot);
     if (*snapshot == NULL)
         return error_nomem(&db->error);
-    struct pin *pin = &(*snapshot)->pin;
-    pin_init(pin, db->database);
-    (void)pin_open(pin, NULL, &db->error);
-    pin_unlock(pin);
+    pin_init_snapshot(&(*snapshot)->pin, db->database);
     return WIDECOL_OK;
 }
 

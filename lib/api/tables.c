@@ -129,6 +129,7 @@ static void destroy_table(struct child *child)
         buffer_free(&descriptions[i]->items);
     }
     schema_release(table->schema);
+    schema_release(table->present);
 }
 
 int widecol_table_open(widecol_db *db, const char *keyspace, const char *name,
@@ -157,18 +158,28 @@ void widecol_table_close(widecol_table *table)
     child_free(table);
 }
 
+int table_refresh(widecol_table *table)
+{
+    widecol_db *db = table->child.db;
+    table->schema_generation = atomic_load(&db->database->schema_generation);
+    struct view view = view_acquire(db->database);
+    const struct table *present = catalog_table(view.catalog, table->schema->id);
+    schema_release(table->present);
+    table->present = present == NULL ? NULL : schema_retain(present->schema);
+    view_release(&view);
+    return table->present == NULL ? table_dropped(table->schema, &db->error) : WIDECOL_OK;
+}
+
 /* Gives the description the table's present schema, and room for an item of each of its columns. */
 static int start_description(widecol_table *table, struct description *description,
                              size_t item_bytes)
 {
     widecol_db *db = table->child.db;
-    struct view view = view_acquire(db->database);
-    const struct table *present = catalog_table(view.catalog, table->schema->id);
+    const int rc = table_check(table);
+    if (rc != WIDECOL_OK)
+        return rc;
     schema_release(description->schema);
-    description->schema = present == NULL ? NULL : schema_retain(present->schema);
-    view_release(&view);
-    if (description->schema == NULL)
-        return table_dropped(table->schema, &db->error);
+    description->schema = schema_retain(table->present);
     const size_t count = MAX(description->schema->column_count, SETTING_COUNT);
     buffer_clear(&description->items);
     return buffer_reserve(&description->items, count * item_bytes) == NULL ? error_nomem(&db->error)

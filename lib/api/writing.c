@@ -10,7 +10,8 @@ static int begin_write(widecol_table *table, const widecol_using *with, bool del
         commit_prepare(db->database, &db->batch);
     else if (unlikely(db->batch_failure.status != WIDECOL_OK))
         return error_copy(&db->error, &db->batch_failure);
-    return using_resolve(table->schema, with, deletes, using, &db->error);
+    const int rc = table_check(table);
+    return rc != WIDECOL_OK ? rc : using_resolve(table->present, with, deletes, using, &db->error);
 }
 
 static int end_write(widecol_db *db, int rc)

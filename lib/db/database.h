@@ -52,7 +52,8 @@ struct database {
 
     struct mutex view_lock;
     struct view view;
-    atomic_uint_least64_t generation; /* The view's, for readers to notice a change. */
+    atomic_uint_least64_t generation;        /* The view's, for readers to notice a change. */
+    atomic_uint_least64_t schema_generation; /* Likewise, for writers. */
 
     /* Every commit writes from here on, so it is kept apart from what every read reads. */
     _Alignas(CACHE_LINE_BYTES) struct mutex commit_lock;

@@ -32,6 +32,7 @@ static int change_end(struct change *change, int rc, struct error *err)
         rc = view_install(db, change->catalog, NULL, err);
     else
         catalog_release(change->catalog);
+    atomic_fetch_add(&db->schema_generation, 1);
     mutex_unlock(&db->manifest_lock);
     mutex_unlock(&db->commit_lock);
     arena_free(&change->arena);

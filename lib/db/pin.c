@@ -117,6 +117,15 @@ int pin_open(struct pin *pin, struct pin *snapshot, struct error *err)
     return WIDECOL_OK;
 }
 
+void pin_init_snapshot(struct pin *pin, struct database *db)
+{
+    pin_init(pin, db);
+    struct error none;
+    (void)pin_open(pin, NULL, &none);
+    pin->now_s = timekeeper_now_us(&db->time) / US_PER_S;
+    pin_unlock(pin);
+}
+
 void pin_close_locked(struct pin *pin)
 {
     atomic_store_explicit(&pin->open_generation, 0, memory_order_relaxed);

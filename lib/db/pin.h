@@ -26,6 +26,7 @@ struct pin {
 };
 
 void pin_init(struct pin *pin, struct database *db);
+void pin_init_snapshot(struct pin *pin, struct database *db); /* It is then open, and unlocked. */
 void pin_destroy(struct pin *pin);
 
 /* Opens the pin on the present, or on what `snapshot` has if that is not NULL. Unless it fails, the
