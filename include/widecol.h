@@ -40,8 +40,8 @@ enum {
     WIDECOL_OK = 0,
     WIDECOL_DONE = 1,      /* There is no row, or no further row. Not a failure. */
     WIDECOL_INVALID = 2,   /* A bad argument or value, or a call out of order. */
-    WIDECOL_NOT_FOUND = 3, /* No such database, keyspace, table, column or index. */
-    WIDECOL_EXISTS = 4,    /* The keyspace, table or index is already there. */
+    WIDECOL_NOT_FOUND = 3, /* No such database, keyspace, type, table, view, column or index. */
+    WIDECOL_EXISTS = 4,    /* What was to be created is already there. */
     WIDECOL_TOO_BIG = 5,   /* Past a stated limit. */
     WIDECOL_NOMEM = 6,
     WIDECOL_IO = 7,
@@ -49,9 +49,10 @@ enum {
     WIDECOL_CORRUPT = 9,      /* A file is damaged or missing. */
     WIDECOL_UNSUPPORTED = 10, /* A file has a newer format than this library reads. */
     WIDECOL_LOCKED = 11,      /* The database is already open, in this or another process. */
-    WIDECOL_PENDING = 12,     /* The commit or the index is not ready yet. Try again. */
+    WIDECOL_PENDING = 12,     /* The commit, index or view is not ready yet. Try again. */
     WIDECOL_CANCELLED = 13,   /* Stopped by widecol_interrupt(). */
-    WIDECOL_EVICTED = 14      /* The snapshot was given up to stay within the memory budget. */
+    WIDECOL_EVICTED = 14,     /* The snapshot was given up to stay within the memory budget. */
+    WIDECOL_CONFLICT = 15     /* A condition of the batch did not hold, so nothing was written. */
 };
 
 /* Returns a status's name, such as "WIDECOL_CORRUPT". The string is static. */
@@ -62,7 +63,9 @@ enum {
     WIDECOL_MAX_NAME_BYTES = 255,
     WIDECOL_MAX_KEY_BYTES = 65535, /* For the partition key, and again for the clustering key. */
     WIDECOL_MAX_KEY_COLUMNS = 32,  /* Likewise for each of the two. */
-    WIDECOL_MAX_COLUMNS = 4096,
+    WIDECOL_MAX_COLUMNS = 4096,    /* And fields of a user type or tuple. */
+    WIDECOL_MAX_NESTING = 32,      /* Of types within types. */
+    WIDECOL_MAX_CHOICES = 65536,   /* The keys, or slices, that a query's INs multiply out to. */
     WIDECOL_MAX_TTL_S = 630720000
 };
 
@@ -83,8 +86,19 @@ enum {
  *                                            if it is in its shortest form and fits
  *   decimal                         LIST     {varint unscaled, INT scale}: unscaled * 10^-scale
  *   duration                        LIST     {INT months, INT days, INT nanoseconds}
+ *   counter                         INT      changed only by WIDECOL_ADD; wraps around
+ *   list<T>  vector<T, N>           LIST     no item is null; a vector has exactly N
+ *   set<T>                          LIST     in any order; read sorted, and each item once
+ *   map<K, V>                       MAP      {key, value, key, value...}; read sorted by key; of
+ *                                            equal keys the last counts
+ *   tuple<A, B...>, a user type     LIST     the fields in order; any may be null, as are those
+ *                                            left out at the end
  *
- * Text and blob columns take both TEXT and BYTES. Text that is read is not NUL-terminated. */
+ * Text and blob columns take both TEXT and BYTES. Text that is read is not NUL-terminated.
+ *
+ * A list, set, map or user type has a cell for each element, with its own timestamp and TTL, and is
+ * null when it has none. As frozen<...> it is one value, and only so can it be a key or lie inside
+ * another. All that lies inside a frozen type, a tuple or a vector is frozen. */
 
 enum {
     WIDECOL_UNSET = 0, /* In a write, leaves the column as it is. Never read. */
@@ -93,13 +107,14 @@ enum {
     WIDECOL_DOUBLE = 3,
     WIDECOL_TEXT = 4,
     WIDECOL_BYTES = 5,
-    WIDECOL_LIST = 6
+    WIDECOL_LIST = 6,
+    WIDECOL_MAP = 7
 };
 
 /* 16 bytes, and never more. A zeroed value is unset. */
 typedef struct widecol_value {
     uint32_t kind;
-    uint32_t size; /* Bytes of TEXT or BYTES, items of a LIST, otherwise 0. */
+    uint32_t size; /* Bytes of TEXT or BYTES, items of a LIST, pairs of a MAP, otherwise 0. */
     union {
         int64_t integer;
         double real;
@@ -152,6 +167,13 @@ static inline widecol_value widecol_list(const widecol_value *items, size_t coun
 {
     widecol_value value = widecol_bytes(items, count);
     value.kind = WIDECOL_LIST;
+    return value;
+}
+
+static inline widecol_value widecol_map(const widecol_value *keys_and_values, size_t pair_count)
+{
+    widecol_value value = widecol_bytes(keys_and_values, pair_count);
+    value.kind = WIDECOL_MAP;
     return value;
 }
 
@@ -231,12 +253,13 @@ enum {
     WIDECOL_REGULAR = 0,
     WIDECOL_PARTITION_KEY = 1,
     WIDECOL_CLUSTERING_ASC = 2,
-    WIDECOL_CLUSTERING_DESC = 3
+    WIDECOL_CLUSTERING_DESC = 3,
+    WIDECOL_STATIC = 4 /* One value for the whole partition. The table needs a clustering key. */
 };
 
 typedef struct widecol_column {
     const char *name;
-    const char *type; /* As in CQL, such as "bigint". */
+    const char *type; /* As in CQL, such as "bigint" or "map<text, frozen<address>>". */
     int32_t role;
 } widecol_column;
 
@@ -247,51 +270,101 @@ typedef struct widecol_setting {
     widecol_value value;
 } widecol_setting;
 
+enum {
+    WIDECOL_INDEX_VALUES =
+        0,                  /* The column's value or, unless it is frozen, a collection's values. */
+    WIDECOL_INDEX_KEYS = 1, /* A map's keys. */
+    WIDECOL_INDEX_ENTRIES = 2 /* A map's pairs, for an equality on one element. */
+};
+
 typedef struct widecol_index {
     const char *name;
     const char *column;
+    int32_t kind;
 } widecol_index;
+
+typedef struct widecol_field {
+    const char *name;
+    const char *type;
+} widecol_field;
 
 /* Fails with WIDECOL_EXISTS if the keyspace is there. */
 WIDECOL_API int widecol_keyspace_create(widecol_db *db, const char *keyspace);
 
-/* Drops a keyspace and all of its tables. */
+/* Drops a keyspace and all that is in it. */
 WIDECOL_API int widecol_keyspace_drop(widecol_db *db, const char *keyspace);
 
+/* Creates a user type, which the keyspace's tables and later types can name. */
+WIDECOL_API int widecol_type_create(widecol_db *db, const char *keyspace, const char *type,
+                                    const widecol_field *fields, size_t field_count);
+
+/* Adds a last field, which is null in existing values. Refused if a partition key has the type. */
+WIDECOL_API int widecol_type_add_field(widecol_db *db, const char *keyspace, const char *type,
+                                       const widecol_field *field);
+WIDECOL_API int widecol_type_rename_field(widecol_db *db, const char *keyspace, const char *type,
+                                          const char *from, const char *to);
+
+/* Refused while a table or another type has it. */
+WIDECOL_API int widecol_type_drop(widecol_db *db, const char *keyspace, const char *type);
+
 /* Creates a table. `columns` lists the partition key, then the clustering key if there is one,
- * then the rest. `settings` may be NULL. Fails with WIDECOL_EXISTS if the name is taken. */
+ * then the rest, of which all or none are counters. `settings` may be NULL. Fails with
+ * WIDECOL_EXISTS if a table or view has the name. */
 WIDECOL_API int widecol_table_create(widecol_db *db, const char *keyspace, const char *table,
                                      const widecol_column *columns, size_t column_count,
                                      const widecol_setting *settings, size_t setting_count);
 
 /* Drops a table and its indexes. Its handles then fail with WIDECOL_NOT_FOUND, even if the name is
- * used again. Open cursors and snapshots still read what they saw. */
+ * used again. Open cursors and snapshots still read what they saw. Refused while it has views. */
 WIDECOL_API int widecol_table_drop(widecol_db *db, const char *keyspace, const char *table);
 
 /* Removes all rows of a table, whatever their timestamps. Its handles and indexes stay valid. */
 WIDECOL_API int widecol_table_truncate(widecol_db *db, const char *keyspace, const char *table);
 
-/* Indexes a column outside the primary key, and returns once the rows already there are indexed.
- * Other connections go on reading and writing meanwhile: their queries scan, or get WIDECOL_PENDING
- * if they order by the column. An index's name is unique in its keyspace, and a column has at most
- * one. */
+/* These change a table in constant time, while it is in use. A new column comes last and is null,
+ * even if one of its name was dropped before. Only a column outside the primary key, and in no
+ * index or view, can be dropped; only a key column can be renamed. Settings not given stay as they
+ * are. */
+WIDECOL_API int widecol_column_add(widecol_db *db, const char *keyspace, const char *table,
+                                   const widecol_column *column);
+WIDECOL_API int widecol_column_drop(widecol_db *db, const char *keyspace, const char *table,
+                                    const char *column);
+WIDECOL_API int widecol_column_rename(widecol_db *db, const char *keyspace, const char *table,
+                                      const char *from, const char *to);
+WIDECOL_API int widecol_table_configure(widecol_db *db, const char *keyspace, const char *table,
+                                        const widecol_setting *settings, size_t setting_count);
+
+/* Indexes a column, and returns once the rows already there are indexed. Other connections go on
+ * reading and writing meanwhile: their queries scan, or get WIDECOL_PENDING if they order by the
+ * column. An index's name is unique in its keyspace, and a column has at most one of each kind.
+ * Counters, durations, user types that are not frozen and a lone partition key take none. */
 WIDECOL_API int widecol_index_create(widecol_db *db, const char *keyspace, const char *table,
-                                     const char *index, const char *column);
+                                     const char *index, const char *column, int kind);
 WIDECOL_API int widecol_index_drop(widecol_db *db, const char *keyspace, const char *index);
 
-/* List names in byte order. The list lasts until the connection's next list, or its close. */
+/* List names in byte order, or a type's fields in theirs. A list lasts until the connection's next
+ * one, or its close. */
 WIDECOL_API int widecol_keyspace_list(widecol_db *db, const char *const **names, size_t *count);
 WIDECOL_API int widecol_table_list(widecol_db *db, const char *keyspace, const char *const **names,
                                    size_t *count);
 
-/* Opens a handle through which a table is read and written. Closing it is optional, and its
- * queries and cursors outlive it. */
+WIDECOL_API int widecol_view_list(widecol_db *db, const char *keyspace, const char *const **names,
+                                  size_t *count);
+WIDECOL_API int widecol_type_list(widecol_db *db, const char *keyspace, const char *const **names,
+                                  size_t *count);
+WIDECOL_API int widecol_type_fields(widecol_db *db, const char *keyspace, const char *type,
+                                    const widecol_field **fields, size_t *count);
+
+/* Opens a handle through which a table is read and written, or a view is read. Closing it is
+ * optional, and its queries and cursors outlive it. It keeps the columns, names and fields that the
+ * table had when it was opened, so rows never change shape under a program: one that has been
+ * dropped since reads as null, and writing it is WIDECOL_NOT_FOUND. */
 WIDECOL_API int widecol_table_open(widecol_db *db, const char *keyspace, const char *name,
                                    widecol_table **table);
 WIDECOL_API void widecol_table_close(widecol_table *table);
 
-/* Describe a table. Each array lasts until the same function is next called on the handle, or the
- * handle is closed. */
+/* Describe the handle's columns, and the table's present settings and indexes. Each array lasts
+ * until the same function is next called on the handle, or the handle is closed. */
 WIDECOL_API int widecol_table_columns(widecol_table *table, const widecol_column **columns,
                                       size_t *count);
 WIDECOL_API int widecol_table_settings(widecol_table *table, const widecol_setting **settings,
@@ -314,7 +387,8 @@ typedef struct widecol_using {
 
 /* Writes the first `count` columns of a row: its whole primary key, and any number of others.
  * After an insert the row exists even if all of its other columns are null, until it is deleted or
- * the insert's TTL runs out. A row that only had updates exists while it has a value. */
+ * the insert's TTL runs out. A row that only had updates exists while it has a value. A collection
+ * is replaced whole. To write only static columns, the clustering key may be left unset. */
 WIDECOL_API int widecol_insert(widecol_table *table, const widecol_value *row, size_t count,
                                const widecol_using *with);
 WIDECOL_API int widecol_update(widecol_table *table, const widecol_value *row, size_t count,
@@ -323,6 +397,26 @@ WIDECOL_API int widecol_update(widecol_table *table, const widecol_value *row, s
 /* Inserts `row_count` rows of `width` values each, laid end to end: all of them or none. */
 WIDECOL_API int widecol_insert_rows(widecol_table *table, const widecol_value *rows, size_t width,
                                     size_t row_count, const widecol_using *with);
+
+enum {
+    WIDECOL_ADD = 1,     /* An INT to a counter, a LIST to a set or a list's end, a MAP to a map. */
+    WIDECOL_PREPEND = 2, /* A LIST to a list's start. */
+    WIDECOL_REMOVE =
+        3 /* A LIST of a set's items, a map's keys, or values wherever a list has them. */
+};
+
+/* Changes a counter, or part of a collection that is not frozen, and leaves the rest as it is.
+ * `key` is a primary key; for a static column a partition key will do. Counters take no `with`. */
+WIDECOL_API int widecol_edit(widecol_table *table, const widecol_value *key, size_t count,
+                             const char *column, int edit, const widecol_value *value,
+                             const widecol_using *with);
+
+/* Likewise sets one element, or deletes it if the value is null. An `element`, here and below, is a
+ * map's key, a list's INT position from 0, or a user type's field name as TEXT. A position past the
+ * list's end fails the commit with WIDECOL_INVALID. */
+WIDECOL_API int widecol_edit_element(widecol_table *table, const widecol_value *key, size_t count,
+                                     const char *column, const widecol_value *element,
+                                     const widecol_value *value, const widecol_using *with);
 
 /* Deletes all that starts with `key`: a partition key gives the partition, a primary key the row,
  * and anything between them the rows with that clustering prefix. */
@@ -359,6 +453,48 @@ WIDECOL_API int widecol_batch_await(widecol_db *db, uint64_t ticket, int64_t tim
 /* Discards the open batch, if there is one. */
 WIDECOL_API void widecol_batch_abort(widecol_db *db);
 
+/* ---- Conditions ----
+ *
+ * A batch commits only if all of its conditions hold, on any rows of any tables, just before it. It
+ * is then serializable with all writes that have automatic timestamps, takes no timestamps itself,
+ * and is stamped above all that its conditions saw in their partitions. Otherwise the commit gives
+ * WIDECOL_CONFLICT. The functions below need an open batch, and a table without counters. `key` is
+ * a primary key, or a partition key for the static columns, which are then present if one has a
+ * value. */
+
+/* Values compare in the order of their type. */
+enum {
+    WIDECOL_EQ = 1,
+    WIDECOL_NE = 2,
+    WIDECOL_LT = 3,
+    WIDECOL_LE = 4,
+    WIDECOL_GT = 5,
+    WIDECOL_GE = 6,
+    WIDECOL_IN = 7,          /* It equals an item of a LIST. */
+    WIDECOL_CONTAINS = 8,    /* A list or set has the item, or a map the value. */
+    WIDECOL_CONTAINS_KEY = 9 /* A map has the key. */
+};
+
+WIDECOL_API int widecol_if_absent(widecol_table *table, const widecol_value *key, size_t count);
+WIDECOL_API int widecol_if_present(widecol_table *table, const widecol_value *key, size_t count);
+
+/* The row must be as it was when WIDECOL_SELECT_VERSION gave `version`. An absent row's is 0. */
+WIDECOL_API int widecol_if_unchanged(widecol_table *table, const widecol_value *key, size_t count,
+                                     int64_t version);
+
+/* A column outside the primary key, or its element unless that is NULL, must compare so. Unlike in
+ * a query, WIDECOL_EQ, _NE and _IN take null as a value like any other. An absent row's columns are
+ * null, and an empty collection that is not frozen equals null. */
+WIDECOL_API int widecol_if_column(widecol_table *table, const widecol_value *key, size_t count,
+                                  const char *column, const widecol_value *element, int comparison,
+                                  const widecol_value *value);
+
+/* After WIDECOL_CONFLICT, tells the first condition that failed, counting from 0, and the row that
+ * it found, in the columns of its handle. *row is NULL if there was none, nor any static value. The
+ * row lasts until the connection's next write or batch. */
+WIDECOL_API int widecol_batch_conflict(widecol_db *db, size_t *condition,
+                                       const widecol_value **row);
+
 /* ---- Reading ---- */
 
 typedef struct widecol_query widecol_query;
@@ -375,8 +511,9 @@ WIDECOL_API int widecol_token(widecol_table *table, const widecol_value *key, si
                               int64_t *token);
 
 /* Makes a query for every row and column of a table: partitions in token order, and rows in
- * clustering order. The calls below narrow it. Once one of them has failed, so does
- * widecol_query_run() until the query is reset, so it is enough to check that. */
+ * clustering order. A partition with static values and no rows gives one row that is otherwise
+ * null, unless a condition is on a clustering or regular column. The calls below narrow the query.
+ * Once one has failed, so does widecol_query_run() until a reset, so it is enough to check that. */
 WIDECOL_API int widecol_query_new(widecol_table *table, widecol_query **query);
 WIDECOL_API void widecol_query_free(widecol_query *query);
 
@@ -387,45 +524,69 @@ WIDECOL_API void widecol_query_reset(widecol_query *query);
  * Replaces the key given before, so a query can be run for one key after another. */
 WIDECOL_API int widecol_query_key(widecol_query *query, const widecol_value *key, size_t count);
 
-enum {
-    WIDECOL_EQ = 1,
-    WIDECOL_NE = 2,
-    WIDECOL_LT = 3,
-    WIDECOL_LE = 4,
-    WIDECOL_GT = 5,
-    WIDECOL_GE = 6
-};
-
-/* Keeps the rows whose column compares so with `value`, in the order of its type. A null cell
- * matches nothing. Conditions on a partition key and on the clustering columns that follow it
- * become a seek; without a partition key, one on an indexed column uses the index; any others
- * filter what is read. */
+/* Keeps the rows whose column compares so with `value`. A null cell matches nothing. Conditions on
+ * a partition key, and on the clustering columns in order, become seeks; without a partition key,
+ * those on indexed columns use the indexes; any others filter what is read. Several partitions that
+ * are named by WIDECOL_IN come in the order of their keys' values. */
 WIDECOL_API int widecol_query_where(widecol_query *query, const char *column, int comparison,
                                     const widecol_value *value);
+
+/* Likewise for one element of a map, list or user type, frozen or not. */
+WIDECOL_API int widecol_query_where_element(widecol_query *query, const char *column,
+                                            const widecol_value *element, int comparison,
+                                            const widecol_value *value);
+
+/* Likewise for `column` and those after it in the partition or the clustering key, compared as a
+ * tuple by their values, whichever way each is ordered. The value is a LIST with an item for each
+ * column, or for WIDECOL_IN a LIST of those, all of one size. */
+WIDECOL_API int widecol_query_where_tuple(widecol_query *query, const char *column, int comparison,
+                                          const widecol_value *value);
 
 /* Keeps the partitions whose token is from `first` to `last`, both included. */
 WIDECOL_API int widecol_query_tokens(widecol_query *query, int64_t first, int64_t last);
 
+/* For a column with a cell for each element, a write time or TTL is a LIST of theirs. */
 enum {
     WIDECOL_SELECT_VALUE = 0,
     WIDECOL_SELECT_WRITETIME = 1, /* The cell's timestamp in microseconds; null if it is null. */
     WIDECOL_SELECT_TTL = 2,       /* The seconds it has left; null if it does not expire. */
-    WIDECOL_SELECT_TOKEN = 3      /* The partition's token. The column must be NULL. */
+    WIDECOL_SELECT_TOKEN = 3,     /* The partition's token. The column must be NULL. */
+    WIDECOL_SELECT_VERSION =
+        4 /* An INT that changes with the row and its static values. Likewise. */
 };
 
 /* Adds a value to each row of the result. Without any, rows hold all of the table's columns. */
 WIDECOL_API int widecol_query_select(widecol_query *query, const char *column, int what);
 
+/* Likewise for one element, which is null if it is not there. */
+WIDECOL_API int widecol_query_select_element(widecol_query *query, const char *column,
+                                             const widecol_value *element, int what);
+
+/* Gives one row for each partition. Only the partition key, static columns and the token can then
+ * be selected or have conditions, and without a selection rows hold those columns. */
+WIDECOL_API int widecol_query_distinct(widecol_query *query);
+
 enum { WIDECOL_ASCENDING = 0, WIDECOL_DESCENDING = 1 };
 
-/* Orders the result by a column's value. In one partition, that is a clustering column with an
- * equality on each one before it, and the later ones follow in their order or its reverse. Across
- * partitions, it is an indexed column that has a condition other than WIDECOL_NE, and ties are in
- * the query's usual order or its reverse. Anything else is refused when the query is run. */
+/* Orders by a column's value. If the partitions are named, that is within each, by a clustering
+ * column with an equality on each one before it; the later ones follow in their order or its
+ * reverse. Otherwise it is the whole result, by an indexed column that has an equality or a range;
+ * ties are in the usual order or its reverse. Anything else is refused when the query is run. */
 WIDECOL_API int widecol_query_order_by(widecol_query *query, const char *column, int direction);
 
 /* Ends the result after `row_count` rows. */
 WIDECOL_API int widecol_query_limit(widecol_query *query, uint64_t row_count);
+
+/* Takes at most `row_count` rows of each partition. Not for a result in an index's order. */
+WIDECOL_API int widecol_query_partition_limit(widecol_query *query, uint64_t row_count);
+
+/* Ends each run after `row_count` rows, at least 1. Unlike the limit, it starts afresh on resuming.
+ */
+WIDECOL_API int widecol_query_page_size(widecol_query *query, uint64_t row_count);
+
+/* Makes runs go on after a paging state, or from the start again if `size` is 0. A state that is
+ * damaged, or is of a query that differs in more than page size, makes the run WIDECOL_INVALID. */
+WIDECOL_API int widecol_query_resume(widecol_query *query, const void *state, size_t size);
 
 /* Starts reading, from `snapshot` or, if that is NULL, from the database as it is now. The cursor
  * sees no later write and no later expiry. It does not need the query or the snapshot again. */
@@ -442,6 +603,13 @@ WIDECOL_API int widecol_cursor_next(widecol_cursor *cursor, const widecol_value 
 WIDECOL_API int widecol_cursor_fetch(widecol_cursor *cursor, size_t max_rows,
                                      const widecol_value **rows, size_t *row_count);
 
+/* Gives bytes from which the same query can resume, even after a reopen, or WIDECOL_DONE if the
+ * result is known to have ended. Call it before the first row, after a fetch, or after WIDECOL_DONE
+ * or WIDECOL_EVICTED; between two widecol_cursor_next() it may be WIDECOL_INVALID. The bytes show
+ * the last row's key, and last until the cursor moves or closes. */
+WIDECOL_API int widecol_cursor_paging_state(widecol_cursor *cursor, const void **state,
+                                            size_t *size);
+
 /* Returns the number of values in each row. */
 WIDECOL_API size_t widecol_cursor_width(const widecol_cursor *cursor);
 WIDECOL_API void widecol_cursor_close(widecol_cursor *cursor);
@@ -456,6 +624,28 @@ WIDECOL_API void widecol_snapshot_close(widecol_snapshot *snapshot);
 /* Makes the connection's open cursors fail soon with WIDECOL_CANCELLED, even in the middle of a
  * call. Later cursors are not affected. Any thread, or a signal handler, may call this. */
 WIDECOL_API void widecol_interrupt(widecol_db *db);
+
+/* ---- Views ----
+ *
+ * A view shows a table's rows under another primary key. It is opened and queried like a table. Its
+ * rows are read from the table, so it cannot differ from it. */
+
+typedef struct widecol_view_column {
+    const char *name;
+    int32_t role;
+    const char *source;    /* The table's column, or NULL if it has the same name. */
+    widecol_value element; /* Unless unset, a key column is this element of a map. */
+} widecol_view_column;
+
+/* Creates a view of the rows that meet the conditions of `filter`, a query on the table that has
+ * nothing else, and that have a value in each column of the view's key. `columns` are in the order
+ * that a table's would be. The key must have all of the table's key columns, may have any others,
+ * and has at most 30 clustering columns. Static columns and counters cannot be used. The call
+ * returns once the view is built; until then, or until a reopen has resumed and finished that,
+ * reading it gives WIDECOL_PENDING. Writes go on meanwhile. */
+WIDECOL_API int widecol_view_create(widecol_query *filter, const char *view,
+                                    const widecol_view_column *columns, size_t column_count);
+WIDECOL_API int widecol_view_drop(widecol_db *db, const char *keyspace, const char *view);
 
 /* ---- Maintenance ----
  *

@@ -32,23 +32,40 @@ enum type_code {
     TYPE_TIMEUUID,
     TYPE_TINYINT,
     TYPE_UUID,
-    TYPE_VARINT
+    TYPE_VARINT,
+    TYPE_COUNTER, /* As a value, it is a bigint. */
+    TYPE_LIST,
+    TYPE_SET,
+    TYPE_MAP,
+    TYPE_TUPLE,
+    TYPE_USER,
+    TYPE_VECTOR
 };
 
 struct type {
-    const char *name;
+    const char *name; /* In its usual spelling, which parses to an equal type. */
     enum type_code code;
     uint32_t stored_kind;
     uint32_t number_bytes; /* The serialized size of an INT or DOUBLE type, otherwise 0. */
     bool needs_export;     /* Whether the public form differs from the stored one. */
-    bool ordered;          /* Whether it can be in a key or a range. Only durations cannot. */
+    bool ordered;          /* Whether it can be in a key or a range. Not if it has a duration. */
     int64_t min, max;      /* The range of an INT type. */
     /* The order of a type that is not stored as INT. */
     int (*compare)(const struct type *type, const widecol_value *a, const widecol_value *b);
     uint64_t (*abbreviate)(const struct type *type, const widecol_value *value);
+
+    /* Whether a column keeps it as several cells: a counter, or what is not frozen. Its stored form
+     * is that of the frozen type, and it compares so. */
+    bool multi_cell;
+    uint32_t child_count; /* The element; a map's key and value; or the fields. */
+    const struct type *const *children;
+    const char *const *field_names; /* Of a user type. */
+    const char *user_name;
+    uint32_t dimension; /* Of a vector. */
 };
 
-/* Finds a type by its CQL name, in any case and with any space around it, or returns NULL. */
+/* Finds a type without children by its CQL name, in any case and with any space around it, or
+ * returns NULL. */
 const struct type *type_named(const char *name);
 const struct type *type_of(enum type_code code);
 
