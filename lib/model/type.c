@@ -1,6 +1,8 @@
 /* type.c - the table of types, and their serialized form. */
 #include "model/type.h"
 
+#include <assert.h>
+
 #include "base/word.h"
 #include "model/real.h"
 #include "model/type_order.h"
@@ -18,30 +20,36 @@
 
 static const struct type types[] = {
     [TYPE_ASCII] = {"ascii", TYPE_ASCII, ORDERED(WIDECOL_TEXT, bytes)},
-    [TYPE_BIGINT] = {"bigint", TYPE_BIGINT, INTEGER(8, INT64_MIN, INT64_MAX)},
+    [TYPE_BIGINT] = {"bigint", TYPE_BIGINT, INTEGER(8, INT64_MIN, INT64_MAX), .fixed_bytes = 8},
     [TYPE_BLOB] = {"blob", TYPE_BLOB, ORDERED(WIDECOL_BYTES, bytes)},
-    [TYPE_BOOLEAN] = {"boolean", TYPE_BOOLEAN, INTEGER(1, 0, 1)},
+    [TYPE_BOOLEAN] = {"boolean", TYPE_BOOLEAN, INTEGER(1, 0, 1), .fixed_bytes = 1},
     [TYPE_DATE] = {"date", TYPE_DATE, INTEGER(4, INT32_MIN, INT32_MAX)},
     [TYPE_DECIMAL] = {"decimal", TYPE_DECIMAL, ORDERED(WIDECOL_BYTES, decimal),
                       .needs_export = true},
-    [TYPE_DOUBLE] = {"double", TYPE_DOUBLE, ORDERED(WIDECOL_DOUBLE, real), .number_bytes = 8},
+    [TYPE_DOUBLE] = {"double", TYPE_DOUBLE, ORDERED(WIDECOL_DOUBLE, real), .number_bytes = 8,
+                     .fixed_bytes = 8},
     [TYPE_DURATION] = {"duration", TYPE_DURATION, .stored_kind = WIDECOL_BYTES, COMPARED_AS(bytes),
                        .needs_export = true},
-    [TYPE_FLOAT] = {"float", TYPE_FLOAT, ORDERED(WIDECOL_DOUBLE, real), .number_bytes = 4},
+    [TYPE_FLOAT] = {"float", TYPE_FLOAT, ORDERED(WIDECOL_DOUBLE, real), .number_bytes = 4,
+                    .fixed_bytes = 4},
     [TYPE_INET] = {"inet", TYPE_INET, ORDERED(WIDECOL_BYTES, bytes)},
-    [TYPE_INT] = {"int", TYPE_INT, INTEGER(4, INT32_MIN, INT32_MAX)},
+    [TYPE_INT] = {"int", TYPE_INT, INTEGER(4, INT32_MIN, INT32_MAX), .fixed_bytes = 4},
     [TYPE_SMALLINT] = {"smallint", TYPE_SMALLINT, INTEGER(2, INT16_MIN, INT16_MAX)},
     [TYPE_TEXT] = {"text", TYPE_TEXT, ORDERED(WIDECOL_TEXT, bytes)},
     [TYPE_TIME] = {"time", TYPE_TIME, INTEGER(8, 0, NANOSECONDS_PER_DAY - 1)},
-    [TYPE_TIMESTAMP] = {"timestamp", TYPE_TIMESTAMP, INTEGER(8, INT64_MIN, INT64_MAX)},
-    [TYPE_TIMEUUID] = {"timeuuid", TYPE_TIMEUUID, ORDERED(WIDECOL_BYTES, uuid)},
+    [TYPE_TIMESTAMP] = {"timestamp", TYPE_TIMESTAMP, INTEGER(8, INT64_MIN, INT64_MAX),
+                        .fixed_bytes = 8},
+    [TYPE_TIMEUUID] = {"timeuuid", TYPE_TIMEUUID, ORDERED(WIDECOL_BYTES, uuid), .fixed_bytes = 16},
     [TYPE_TINYINT] = {"tinyint", TYPE_TINYINT, INTEGER(1, INT8_MIN, INT8_MAX)},
-    [TYPE_UUID] = {"uuid", TYPE_UUID, ORDERED(WIDECOL_BYTES, uuid)},
+    [TYPE_UUID] = {"uuid", TYPE_UUID, ORDERED(WIDECOL_BYTES, uuid), .fixed_bytes = 16},
     [TYPE_VARINT] = {"varint", TYPE_VARINT, ORDERED(WIDECOL_BYTES, varint), .needs_export = true},
+    [TYPE_COUNTER] = {"counter", TYPE_COUNTER, INTEGER(8, INT64_MIN, INT64_MAX),
+                      .multi_cell = true},
 };
 
 const struct type *type_of(enum type_code code)
 {
+    assert(code < COUNT_OF(types));
     return &types[code];
 }
 

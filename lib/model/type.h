@@ -5,6 +5,7 @@
  * - Stored: a widecol_value of the type's one `stored_kind`. INT and DOUBLE types keep their number
  *   (a float as the double of equal value); all others hold Cassandra's serialized bytes.
  * - Serialized: Cassandra's bytes, from which tokens are computed and by which ties are broken.
+ * A composite is a type with children: a collection, tuple, user type or vector.
  * Except in type_import, values are in stored form and not null. Bytes that came from a damaged
  * file may give any order or an error, but are never read out of bounds. */
 #ifndef MODEL_TYPE_H
@@ -61,12 +62,25 @@ struct type {
     const struct type *const *children;
     const char *const *field_names; /* Of a user type. */
     const char *user_name;
-    uint32_t dimension; /* Of a vector. */
+    uint32_t user_number; /* Tells apart the user types within one parsed type. */
+    uint32_t dimension;   /* Of a vector. */
+    uint32_t depth;       /* 0 without children, otherwise one more than the deepest child's. */
+    /* The size that Cassandra takes for granted in a vector, or 0 if it writes one there. It does
+     * write one for a tinyint, smallint, date and time. */
+    uint32_t fixed_bytes;
 };
+
+/* Whether its children are fields, which can be null. */
+static inline bool type_has_fields(const struct type *type)
+{
+    return type->code == TYPE_TUPLE || type->code == TYPE_USER;
+}
 
 /* Finds a type without children by its CQL name, in any case and with any space around it, or
  * returns NULL. */
 const struct type *type_named(const char *name);
+
+/* For the codes up to TYPE_COUNTER. The others come from type_parse. */
 const struct type *type_of(enum type_code code);
 
 /* Values can be equal and differ in their bytes, as the decimals 2.5 and 2.50 do. */

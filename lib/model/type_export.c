@@ -1,9 +1,16 @@
-/* type_export.c - turns stored varints, decimals and durations into their public form. */
+/* type_export.c - turns stored varints, decimals, durations and composites into their public form.
+ */
 #include "model/type.h"
 
 #include "base/word.h"
 #include "model/bignum.h"
+#include "model/composite.h"
 #include "model/duration.h"
+#include "model/type_composite.h"
+
+/* Absent fields take memory that no stored byte accounts for, so one value may have only so many.
+ */
+#define MAX_ABSENT_FIELDS (COMPOSITE_MAX_BYTES / sizeof(widecol_value))
 
 /* A padded varint stays as it is: as a partition key, it differs from its shortest form. */
 static widecol_value public_varint(const uint8_t *bytes, size_t size)
@@ -26,6 +33,36 @@ static int export_list(const widecol_value *items, size_t count, struct arena *a
 static int malformed(const struct type *type, struct error *err)
 {
     return error_set(err, WIDECOL_CORRUPT, "a stored %s is malformed", type->name);
+}
+
+static int export_composite(const struct type *type, widecol_value *value, size_t *absent_fields,
+                            struct arena *arena, struct error *err)
+{
+    struct items items = items_of(type, value);
+    if (type_has_fields(type))
+        *absent_fields += items.count - MIN(items.count, value->size / COMPOSITE_SIZE_BYTES);
+    if (*absent_fields > MAX_ABSENT_FIELDS)
+        return error_nomem(err);
+    widecol_value *out = arena_alloc(arena, items.count * sizeof *out);
+    if (out == NULL)
+        return error_nomem(err);
+    widecol_value item;
+    for (size_t i = 0; items_next(&items, &item); i++) {
+        const struct type *child = item_type(type, i);
+        if (child->needs_export && item.kind != WIDECOL_NULL) {
+            const int rc = child->child_count > 0
+                               ? export_composite(child, &item, absent_fields, arena, err)
+                               : type_export(child, &item, arena, err);
+            if (rc != WIDECOL_OK)
+                return rc;
+        }
+        out[i] = item;
+    }
+    if (items.in.failed)
+        return malformed(type, err);
+    *value =
+        type->code == TYPE_MAP ? widecol_map(out, items.count / 2) : widecol_list(out, items.count);
+    return WIDECOL_OK;
 }
 
 int type_export(const struct type *type, widecol_value *value, struct arena *arena,
@@ -53,7 +90,10 @@ int type_export(const struct type *type, widecol_value *value, struct arena *are
                                        widecol_int(parts[2])};
         return export_list(items, COUNT_OF(items), arena, value, err);
     }
-    default:
-        return WIDECOL_OK;
+    default: {
+        size_t absent_fields = 0;
+        return type->child_count == 0 ? WIDECOL_OK
+                                      : export_composite(type, value, &absent_fields, arena, err);
+    }
     }
 }

@@ -1,51 +1,21 @@
 /* type_import.c - checks a caller's values and gives their stored form.
  * The result is written last, so it may replace the value that was given. */
-#include "model/type.h"
-
-#include <inttypes.h>
+#include "model/type_import.h"
 
 #include "base/utf8.h"
 #include "base/word.h"
 #include "model/bignum.h"
 #include "model/duration.h"
 #include "model/real.h"
+#include "model/type_composite.h"
 
 enum { UUID_BYTES = 16, UUID_VERSION_BYTE = 6, IPV4_BYTES = 4, IPV6_BYTES = 16 };
-
-static const char *kind_name(uint32_t kind)
-{
-    static const char *const names[] = {
-        [WIDECOL_UNSET] = "an unset value", [WIDECOL_NULL] = "null", [WIDECOL_INT] = "an integer",
-        [WIDECOL_DOUBLE] = "a double",      [WIDECOL_TEXT] = "text", [WIDECOL_BYTES] = "bytes",
-        [WIDECOL_LIST] = "a list",
-    };
-    return kind < COUNT_OF(names) ? names[kind] : "a value of unknown kind";
-}
-
-static int wrong_kind(const struct type *type, const char *expected, const widecol_value *given,
-                      struct error *err)
-{
-    return error_set(err, WIDECOL_INVALID, "expected %s for type %s, got %s", expected, type->name,
-                     kind_name(given->kind));
-}
-
-/* For TEXT, BYTES and LIST, before their content is read. */
-static inline int check_content(const widecol_value *given, struct error *err)
-{
-    if (unlikely(given->bytes == NULL && given->size > 0))
-        return error_set(err, WIDECOL_INVALID, "got %s of size %" PRIu32 " with a NULL pointer",
-                         kind_name(given->kind), given->size);
-    /* This also catches a size that saturated in widecol_bytes(). */
-    if (unlikely(given->size > INT32_MAX))
-        return error_set(err, WIDECOL_TOO_BIG, "got a value of 2 GiB or more");
-    return WIDECOL_OK;
-}
 
 static int check_integer(const struct type *type, const char *what, const widecol_value *given,
                          int64_t min, int64_t max, struct error *err)
 {
     if (given->kind != WIDECOL_INT)
-        return wrong_kind(type, what, given, err);
+        return import_wrong_kind(type, what, given, err);
     if (given->integer < min || given->integer > max)
         return error_set(err, WIDECOL_INVALID,
                          "expected %s from %" PRId64 " to %" PRId64 " for type %s, got %" PRId64,
@@ -57,11 +27,11 @@ static int check_list(const struct type *type, const char *shape, uint32_t count
                       const widecol_value *given, struct error *err)
 {
     if (given->kind != WIDECOL_LIST)
-        return wrong_kind(type, shape, given, err);
+        return import_wrong_kind(type, shape, given, err);
     if (given->size != count)
         return error_set(err, WIDECOL_INVALID, "expected %s for type %s, got a list of %" PRIu32,
                          shape, type->name, given->size);
-    return check_content(given, err);
+    return import_check_content(given, err);
 }
 
 static int import_integer(const struct type *type, const widecol_value *given,
@@ -77,7 +47,7 @@ static int import_real(const struct type *type, const widecol_value *given, wide
                        struct error *err)
 {
     if (unlikely(given->kind != WIDECOL_DOUBLE && given->kind != WIDECOL_INT))
-        return wrong_kind(type, "a double", given, err);
+        return import_wrong_kind(type, "a double", given, err);
     const double wide = given->kind == WIDECOL_INT ? (double)given->integer : given->real;
     const double real =
         type->code == TYPE_FLOAT ? real_from_float_bits(real_float_bits(wide)) : wide;
@@ -96,8 +66,8 @@ static int import_string(const struct type *type, const widecol_value *given, wi
                          struct error *err)
 {
     if (unlikely(given->kind != WIDECOL_TEXT && given->kind != WIDECOL_BYTES))
-        return wrong_kind(type, "text or bytes", given, err);
-    const int rc = check_content(given, err);
+        return import_wrong_kind(type, "text or bytes", given, err);
+    const int rc = import_check_content(given, err);
     if (rc != WIDECOL_OK)
         return rc;
     if (type->code == TYPE_TEXT && !utf8_valid(given->bytes, given->size))
@@ -117,11 +87,11 @@ static int import_fixed(const struct type *type, const widecol_value *given, wid
     const bool inet = type->code == TYPE_INET;
     const char *expected = inet ? "4 or 16 bytes" : "16 bytes";
     if (given->kind != WIDECOL_BYTES)
-        return wrong_kind(type, expected, given, err);
+        return import_wrong_kind(type, expected, given, err);
     if (inet ? given->size != IPV4_BYTES && given->size != IPV6_BYTES : given->size != UUID_BYTES)
         return error_set(err, WIDECOL_INVALID, "expected %s for type %s, got %" PRIu32, expected,
                          type->name, given->size);
-    const int rc = check_content(given, err);
+    const int rc = import_check_content(given, err);
     if (rc != WIDECOL_OK)
         return rc;
     if (type->code == TYPE_TIMEUUID && given->bytes[UUID_VERSION_BYTE] >> 4 != 1)
@@ -143,13 +113,13 @@ static int varint_bytes(const struct type *type, const widecol_value *given, uin
         return WIDECOL_OK;
     }
     if (given->kind != WIDECOL_BYTES)
-        return wrong_kind(type, "an integer or its bytes", given, err);
+        return import_wrong_kind(type, "an integer or its bytes", given, err);
     if (given->size == 0)
         return error_set(err, WIDECOL_INVALID,
                          "expected an integer of at least one byte for type %s, got none",
                          type->name);
     *out = *given;
-    return check_content(given, err);
+    return import_check_content(given, err);
 }
 
 static int store_copy(const uint8_t *bytes, size_t size, struct arena *arena, widecol_value *stored,
@@ -239,6 +209,8 @@ __attribute__((noinline)) static int import_encoded(const struct type *type,
                                                     const widecol_value *given, struct arena *arena,
                                                     widecol_value *stored, struct error *err)
 {
+    if (type->child_count > 0)
+        return composite_import(type, given, arena, stored, err);
     if (type->code == TYPE_VARINT)
         return import_varint(type, given, arena, stored, err);
     if (type->code == TYPE_DECIMAL)

@@ -3,6 +3,7 @@
 
 #include "base/word.h"
 #include "model/bignum.h"
+#include "model/composite.h"
 #include "model/real.h"
 
 int type_compare_bytes(const struct type *type, const widecol_value *a, const widecol_value *b)
@@ -84,4 +85,30 @@ uint64_t type_abbreviate_decimal(const struct type *type, const widecol_value *v
 {
     (void)type;
     return bignum_abbreviate_decimal(value->bytes, value->size);
+}
+
+/* Item by item. A null field is less than any value, and a prefix is less than the whole. */
+int type_compare_composite(const struct type *type, const widecol_value *a, const widecol_value *b)
+{
+    struct items left = items_of(type, a), right = items_of(type, b);
+    widecol_value x, y;
+    for (size_t i = 0; items_next(&left, &x) && items_next(&right, &y); i++) {
+        const bool has_x = x.kind != WIDECOL_NULL, has_y = y.kind != WIDECOL_NULL;
+        const int order = has_x && has_y ? type_compare(item_type(type, i), &x, &y) : has_x - has_y;
+        if (order != 0)
+            return order;
+        if (input_left(&left.in) == 0 && input_left(&right.in) == 0)
+            break;
+    }
+    return COMPARE(left.count, right.count);
+}
+
+/* Only the first item counts, so the number stays the same when a user type gains a field. */
+uint64_t type_abbreviate_composite(const struct type *type, const widecol_value *value)
+{
+    struct items items = items_of(type, value);
+    widecol_value first;
+    if (!items_next(&items, &first) || first.kind == WIDECOL_NULL)
+        return 0;
+    return type_abbreviate(type->children[0], &first);
 }

@@ -13,11 +13,13 @@ type_compare_fn type_compare_real;
 type_compare_fn type_compare_uuid;
 type_compare_fn type_compare_varint;
 type_compare_fn type_compare_decimal;
+type_compare_fn type_compare_composite;
 
 type_abbreviate_fn type_abbreviate_bytes;
 type_abbreviate_fn type_abbreviate_real;
 type_abbreviate_fn type_abbreviate_uuid;
 type_abbreviate_fn type_abbreviate_varint;
 type_abbreviate_fn type_abbreviate_decimal;
+type_abbreviate_fn type_abbreviate_composite;
 
 #endif
