@@ -45,6 +45,17 @@ START_TEST(writes_apply_in_the_order_given)
 }
 END_TEST
 
+START_TEST(delete_wins_a_tie_within_a_batch)
+{
+    RUN("create tied who int key, n int asc");
+    RUN("batch insert tied 1 5 @50; delete tied 1 >= 0 @50");
+    RUN("batch delete tied 2 >= 0 @50; insert tied 2 5 @50");
+    RUN("batch delete tied 3 >= 0; insert tied 3 5");
+    while (fixture_next_stage())
+        EXPECT("tied", "3 5");
+}
+END_TEST
+
 START_TEST(batch_is_stamped_when_it_commits)
 {
     create_tables();
@@ -216,6 +227,7 @@ Suite *batches_suite(void)
     TCase *tests = fixture_case(suite, "batches");
     tcase_add_test(tests, batch_is_held_back_until_it_commits);
     tcase_add_test(tests, writes_apply_in_the_order_given);
+    tcase_add_test(tests, delete_wins_a_tie_within_a_batch);
     tcase_add_test(tests, batch_is_stamped_when_it_commits);
     tcase_add_test(tests, abort_and_close_discard_the_batch);
     tcase_add_test(tests, one_bad_write_fails_the_whole_batch);

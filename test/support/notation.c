@@ -8,7 +8,7 @@
 
 enum { SHOWN_BYTES = 64 };
 
-static const char word_ends[] = " ,]";
+static const char word_ends[] = " ,;[]}";
 
 void notation_start(struct notation *in, const char *text)
 {
@@ -56,6 +56,18 @@ const char *notation_word(struct notation *in)
     return take(in, strcspn(in->at, word_ends));
 }
 
+const char *notation_type(struct notation *in)
+{
+    REQUIRE(!notation_at_end(in));
+    size_t length = 0;
+    for (int depth = 0; in->at[length] != '\0'; length++) {
+        if (depth == 0 && strchr(word_ends, in->at[length]) != NULL)
+            break;
+        depth += (in->at[length] == '<') - (in->at[length] == '>');
+    }
+    return take(in, length);
+}
+
 static widecol_value read_hex(struct notation *in)
 {
     char *digits = take(in, strcspn(in->at, word_ends));
@@ -80,15 +92,24 @@ static widecol_value read_number(struct notation *in)
     return widecol_double(real);
 }
 
-static widecol_value read_list(struct notation *in)
+static widecol_value read_items(struct notation *in, const char *end)
 {
     widecol_value items[NOTATION_MAX_VALUES];
     size_t count = notation_values(in, items);
-    REQUIRE(notation_accept(in, "]"));
-    REQUIRE(in->used_items + count <= NOTATION_MAX_VALUES);
+    REQUIRE(notation_accept(in, end));
+    REQUIRE(in->used_items + count <= NOTATION_MAX_ITEMS);
     widecol_value *kept = memcpy(in->items + in->used_items, items, count * sizeof items[0]);
     in->used_items += count;
     return widecol_list(kept, count);
+}
+
+const widecol_value *notation_element(struct notation *in)
+{
+    if (*in->at != '[')
+        return NULL;
+    widecol_value list = notation_value(in);
+    REQUIRE(list.size == 1);
+    return list.items;
 }
 
 widecol_value notation_value(struct notation *in)
@@ -100,7 +121,12 @@ widecol_value notation_value(struct notation *in)
     if (notation_accept(in, "0x"))
         return read_hex(in);
     if (notation_accept(in, "["))
-        return read_list(in);
+        return read_items(in, "]");
+    if (notation_accept(in, "{")) {
+        widecol_value list = read_items(in, "}");
+        REQUIRE(list.size % 2 == 0);
+        return widecol_map(list.items, list.size / 2);
+    }
     if (!notation_accept(in, "'"))
         return read_number(in);
     widecol_value text = widecol_text(take(in, strcspn(in->at, "'")));
@@ -112,7 +138,7 @@ static bool at_value(struct notation *in)
 {
     if (notation_at_end(in))
         return false;
-    return strchr("0123456789-'[_", *in->at) != NULL || comes_next(in, "null") ||
+    return strchr("0123456789-'[{_", *in->at) != NULL || comes_next(in, "null") ||
            comes_next(in, "nan") || comes_next(in, "inf");
 }
 
@@ -175,6 +201,11 @@ static void print_value(FILE *out, const widecol_value *value)
         (void)fputs("[", out);
         notation_print(out, value->items, value->size);
         (void)fputs("]", out);
+        break;
+    case WIDECOL_MAP:
+        (void)fputs("{", out);
+        notation_print(out, value->items, 2 * (size_t)value->size);
+        (void)fputs("}", out);
         break;
     default:
         (void)fprintf(out, "(kind %" PRIu32 ")", value->kind);
