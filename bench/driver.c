@@ -105,6 +105,7 @@ static void *run_thread(void *argument)
     worker->session = job->engine->connect(job->store);
     worker->zipf = &crew->zipf;
     worker->read_share = job->read_share;
+    worker->versions = job->versions;
 
     worker->random = ~stream_seed(job, runner->number);
     for (uint64_t op = runner->number; op < job->warm_up_ops; op += job->threads)

@@ -17,6 +17,7 @@ struct job {
     size_t batch_rows;
     double read_share;
     double skew;
+    _Atomic uint32_t *versions; /* NULL unless the workload keeps them. */
     uint64_t warm_up_ops;
     uint64_t ops;
     double limit_s; /* Stops the job early. 0 for no limit. */

@@ -25,7 +25,7 @@ struct engine {
     /* The batch size for untimed loading, where it should be larger than the usual one. */
     size_t load_batch_rows;
 
-    /* Makes the database and its table unless the directory has them already. */
+    /* Makes the database and its table and indexes unless the directory has them already. */
     void *(*open)(const struct store_config *config);
     void (*close)(void *store);
 
@@ -38,14 +38,24 @@ struct engine {
     void *(*connect)(void *store);
     void (*disconnect)(void *session);
 
-    /* Inserts or replaces whole rows, in one commit. */
+    /* Inserts or replaces whole rows, in one commit. Rows of an indexed table are always new. */
     void (*write)(void *session, const widecol_value *rows, size_t count);
+
+    /* Adds each row's last value to its counter, which starts at 0, in one commit. */
+    void (*add)(void *session, const widecol_value *rows, size_t count);
+
+    /* Atomically replaces a row that is there, if its first column after the key is `expected`.
+     * Returns whether it did. */
+    bool (*swap)(void *session, const widecol_value *row, int64_t expected);
 
     /* Reads add all columns of the rows they find to the tally, in any order. */
     void (*get)(void *session, const widecol_value *key, struct tally *tally);
     void (*newest)(void *session, const widecol_value *key, size_t limit, struct tally *tally);
     void (*partition)(void *session, const widecol_value *key, struct tally *tally);
     void (*scan)(void *session, struct tally *tally);
+
+    /* Reads the rows whose value in an index is from `low` to `high`, both included. */
+    void (*lookup)(void *session, size_t index, uint32_t low, uint32_t high, struct tally *tally);
 };
 
 extern const struct engine engine_widecol;

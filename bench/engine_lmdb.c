@@ -1,4 +1,5 @@
-/* engine_lmdb.c - LMDB, with one read transaction and cursor per session, renewed for each read. */
+/* engine_lmdb.c - LMDB, with one read transaction and cursor per session, renewed for each read.
+ * An index is a database of its own, in which a value's duplicates are the ids of its rows. */
 #include <errno.h>
 #include <lmdb.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@ struct store {
     char path[PATH_BYTES];
     MDB_env *env;
     MDB_dbi dbi;
+    MDB_dbi indexes[SHAPE_MAX_INDEXES];
 };
 
 struct session {
@@ -19,6 +21,7 @@ struct session {
     const struct shape *shape;
     MDB_txn *reader; /* Reset between reads, so that it holds no pages back. */
     MDB_cursor *cursor;
+    MDB_cursor *index_cursors[SHAPE_MAX_INDEXES];
     char *value;
 };
 
@@ -26,6 +29,23 @@ static void check(int status)
 {
     if (status != MDB_SUCCESS)
         fail("lmdb: %s", mdb_strerror(status));
+}
+
+/* Ids compare as native integers, which is faster. No workload needs their order. */
+static void open_databases(struct store *store)
+{
+    const struct shape *shape = store->config->data->shape;
+    const unsigned flags = MDB_CREATE | MDB_INTEGERKEY;
+    MDB_txn *txn;
+    check(mdb_txn_begin(store->env, NULL, 0, &txn));
+    /* The unnamed database spares each commit a page, but is where named ones are listed. */
+    check(mdb_dbi_open(txn, shape->index_count > 0 ? shape->name : NULL,
+                       shape->keyed_by_id ? flags : 0, &store->dbi));
+    for (size_t i = 0; i < shape->index_count; i++)
+        check(mdb_dbi_open(txn, shape->columns[shape->indexed[i]].name,
+                           flags | MDB_DUPSORT | MDB_DUPFIXED | MDB_INTEGERDUP,
+                           &store->indexes[i]));
+    check(mdb_txn_commit(txn));
 }
 
 static void open_environment(struct store *store)
@@ -39,13 +59,11 @@ static void open_environment(struct store *store)
     check(mdb_env_create(&store->env));
     check(mdb_env_set_mapsize(store->env, map_bytes / MIB * MIB));
     check(mdb_env_set_maxreaders(store->env, config->threads + 1));
+    if (config->data->shape->index_count > 0)
+        check(mdb_env_set_maxdbs(store->env, 1 + SHAPE_MAX_INDEXES));
     check(mdb_env_open(store->env, store->path, flags | MDB_NOSUBDIR | MDB_NOTLS | MDB_NOMEMINIT,
                        0600));
-
-    MDB_txn *txn;
-    check(mdb_txn_begin(store->env, NULL, 0, &txn));
-    check(mdb_dbi_open(txn, NULL, 0, &store->dbi));
-    check(mdb_txn_commit(txn));
+    open_databases(store);
 }
 
 static void *open_store(const struct store_config *config)
@@ -86,6 +104,8 @@ static void *connect_session(void *handle)
     session->value = allocate(1, store->config->data->row_bytes);
     check(mdb_txn_begin(store->env, NULL, MDB_RDONLY, &session->reader));
     check(mdb_cursor_open(session->reader, store->dbi, &session->cursor));
+    for (size_t i = 0; i < session->shape->index_count; i++)
+        check(mdb_cursor_open(session->reader, store->indexes[i], &session->index_cursors[i]));
     mdb_txn_reset(session->reader);
     return session;
 }
@@ -94,9 +114,20 @@ static void disconnect_session(void *handle)
 {
     struct session *session = handle;
     mdb_cursor_close(session->cursor);
+    for (size_t i = 0; i < session->shape->index_count; i++)
+        mdb_cursor_close(session->index_cursors[i]);
     mdb_txn_abort(session->reader);
     free(session->value);
     free(session);
+}
+
+/* The transaction's end closes the cursor. */
+static MDB_cursor *begin_write(const struct session *session, MDB_txn **txn)
+{
+    MDB_cursor *cursor;
+    check(mdb_txn_begin(session->store->env, NULL, 0, txn));
+    check(mdb_cursor_open(*txn, session->store->dbi, &cursor));
+    return cursor;
 }
 
 static void write_rows(void *handle, const widecol_value *rows, size_t count)
@@ -104,17 +135,72 @@ static void write_rows(void *handle, const widecol_value *rows, size_t count)
     struct session *session = handle;
     const struct shape *shape = session->shape;
     MDB_txn *txn;
-    MDB_cursor *cursor;
-    check(mdb_txn_begin(session->store->env, NULL, 0, &txn));
     /* A cursor skips the descent when a key falls on the same page as the one before. */
-    check(mdb_cursor_open(txn, session->store->dbi, &cursor));
+    MDB_cursor *cursor = begin_write(session, &txn);
     for (; count > 0; count--, rows += shape->column_count) {
-        char encoded[SHAPE_MAX_KEY_BYTES];
+        _Alignas(uint64_t) char encoded[SHAPE_MAX_KEY_BYTES];
         MDB_val key = {shape->encode_key(rows, encoded), encoded};
         MDB_val value = {shape->encode_value(rows, session->value), session->value};
         check(mdb_cursor_put(cursor, &key, &value, 0));
+        for (size_t i = 0; i < shape->index_count; i++) {
+            uint32_t number = (uint32_t)rows[shape->indexed[i]].integer;
+            MDB_val entry = {sizeof number, &number};
+            check(mdb_put(txn, session->store->indexes[i], &entry, &key, 0));
+        }
     }
     check(mdb_txn_commit(txn));
+}
+
+/* Moves the cursor to a row and sets *number to its first column after the key, if it is there. */
+static bool find_number(const struct shape *shape, MDB_cursor *cursor, MDB_val key, int64_t *number)
+{
+    MDB_val value;
+    int status = mdb_cursor_get(cursor, &key, &value, MDB_SET);
+    if (status == MDB_NOTFOUND)
+        return false;
+    check(status);
+    widecol_value row[SHAPE_MAX_COLUMNS];
+    shape->decode(key.mv_data, value.mv_data, value.mv_size, row);
+    *number = row[shape->key_count].integer;
+    return true;
+}
+
+static void add(void *handle, const widecol_value *rows, size_t count)
+{
+    struct session *session = handle;
+    const struct shape *shape = session->shape;
+    MDB_txn *txn;
+    MDB_cursor *cursor = begin_write(session, &txn);
+    for (; count > 0; count--, rows += shape->column_count) {
+        _Alignas(uint64_t) char encoded[SHAPE_MAX_KEY_BYTES];
+        MDB_val key = {shape->encode_key(rows, encoded), encoded};
+        int64_t before = 0;
+        bool found = find_number(shape, cursor, key, &before);
+        widecol_value sum[SHAPE_MAX_COLUMNS];
+        memcpy(sum, rows, shape->key_count * sizeof *sum);
+        sum[shape->key_count] = widecol_int(before + rows[shape->key_count].integer);
+        MDB_val value = {shape->encode_value(sum, session->value), session->value};
+        check(mdb_cursor_put(cursor, &key, &value, found ? MDB_CURRENT : 0));
+    }
+    check(mdb_txn_commit(txn));
+}
+
+static bool swap(void *handle, const widecol_value *row, int64_t expected)
+{
+    struct session *session = handle;
+    _Alignas(uint64_t) char encoded[SHAPE_MAX_KEY_BYTES];
+    MDB_val key = {session->shape->encode_key(row, encoded), encoded};
+    MDB_val value = {session->shape->encode_value(row, session->value), session->value};
+    MDB_txn *txn;
+    MDB_cursor *cursor = begin_write(session, &txn);
+    int64_t number;
+    if (!find_number(session->shape, cursor, key, &number) || number != expected) {
+        mdb_txn_abort(txn);
+        return false;
+    }
+    check(mdb_cursor_put(cursor, &key, &value, MDB_CURRENT));
+    check(mdb_txn_commit(txn));
+    return true;
 }
 
 static void end_read(struct session *session, int status)
@@ -176,6 +262,31 @@ static void scan(void *handle, struct tally *tally)
     read_prefix(handle, NULL, 0, SIZE_MAX, tally);
 }
 
+static void lookup(void *handle, size_t index, uint32_t low, uint32_t high, struct tally *tally)
+{
+    struct session *session = handle;
+    MDB_cursor *cursor = session->index_cursors[index];
+    uint32_t number = low;
+    MDB_val entry = {sizeof number, &number};
+    MDB_val found;
+    check(mdb_txn_renew(session->reader));
+    check(mdb_cursor_renew(session->reader, cursor));
+    int status = mdb_cursor_get(cursor, &entry, &found, MDB_SET_RANGE);
+    while (status == MDB_SUCCESS) {
+        memcpy(&number, entry.mv_data, sizeof number);
+        if (number > high)
+            break;
+        uint64_t id; /* An integer key must be aligned, and what lies in a page is not. */
+        memcpy(&id, found.mv_data, sizeof id);
+        MDB_val key = {sizeof id, &id};
+        MDB_val value;
+        check(mdb_get(session->reader, session->store->dbi, &key, &value));
+        tally_encoded(tally, session->shape, key.mv_data, value.mv_data, value.mv_size);
+        status = mdb_cursor_get(cursor, &entry, &found, number < high ? MDB_NEXT : MDB_NEXT_DUP);
+    }
+    end_read(session, status);
+}
+
 static const char *version(void)
 {
     static char text[40];
@@ -197,8 +308,11 @@ const struct engine engine_lmdb = {
     .connect = connect_session,
     .disconnect = disconnect_session,
     .write = write_rows,
+    .add = add,
+    .swap = swap,
     .get = get,
     .newest = newest,
     .partition = partition,
     .scan = scan,
+    .lookup = lookup,
 };

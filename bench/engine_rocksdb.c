@@ -1,7 +1,10 @@
 /* engine_rocksdb.c - RocksDB, set up in two ways: compressed as it is deployed, and "raw", which
- * gives up compression and checksums for speed. */
+ * gives up compression and checksums for speed.
+ * An index is a column family of keys alone: the value, big-endian | the row's id. */
 #include <dirent.h>
+#include <endian.h>
 #include <errno.h>
+#include <pthread.h>
 #include <rocksdb/c.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,19 +18,29 @@ enum {
     WRITE_BUFFERS = 4,
     PRIMED_LOG_MIB = 16,
     SETTLE_POLL_NS = 2000000,
+    MAX_FAMILIES = 1 + SHAPE_MAX_INDEXES,
+    ID_BYTES = sizeof(uint64_t),
+    ENTRY_BYTES = sizeof(uint32_t) + ID_BYTES,
+    FETCH_ROWS = 128,
+    ROW_LOCKS = 1024,
     COMPACT_BOTTOMMOST_ONCE = 3 /* BottommostLevelCompaction::kForceOptimized */
 };
 
 struct store {
     const struct store_config *config;
     bool raw;
+    rocksdb_cache_t *cache; /* NULL if raw. */
     rocksdb_options_t *options;
+    rocksdb_options_t *index_options;
     rocksdb_writeoptions_t *write_options;
     rocksdb_t *db;
+    size_t family_count;
+    rocksdb_column_family_handle_t *families[MAX_FAMILIES]; /* The table, then its indexes. */
+    pthread_mutex_t row_locks[ROW_LOCKS]; /* Cheaper than a transaction, within one process. */
 };
 
 struct session {
-    const struct store *store;
+    struct store *store;
     const struct shape *shape;
     rocksdb_writebatch_t *batch;
     rocksdb_readoptions_t *get_options;
@@ -35,6 +48,7 @@ struct session {
     rocksdb_readoptions_t *scan_options;
     rocksdb_iterator_t *iterator;        /* Kept between partition reads, until a write. */
     char bound[SHAPE_MAX_KEY_BYTES + 1]; /* The iterator's upper bound: a prefix, then 0xff. */
+    rocksdb_iterator_t *index_iterators[SHAPE_MAX_INDEXES]; /* Also kept until a write. */
     char *value;
 };
 
@@ -44,25 +58,31 @@ static void check(const char *error)
         fail("rocksdb: %s", error);
 }
 
-static void set_table_options(rocksdb_options_t *options, uint64_t memory_bytes, bool raw)
+static rocksdb_cache_t *make_cache(uint64_t memory_bytes)
+{
+#if BENCH_ROCKSDB_MAJOR >= 10
+    return rocksdb_cache_create_hyper_clock(memory_bytes, 0);
+#else
+    return rocksdb_cache_create_lru(memory_bytes);
+#endif
+}
+
+/* An index is only ever iterated, so filters and hashes would be built for nothing. */
+static void set_table_options(rocksdb_options_t *options, const struct store *store, bool is_index)
 {
     rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
-    rocksdb_block_based_options_set_filter_policy(
-        table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
-    if (raw) {
+    if (!is_index)
+        rocksdb_block_based_options_set_filter_policy(
+            table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
+    if (store->raw) {
         /* Uncompressed blocks are read in place through the mapping. */
         rocksdb_options_set_allow_mmap_reads(options, 1);
         rocksdb_block_based_options_set_no_block_cache(table, 1);
-        rocksdb_block_based_options_set_data_block_index_type(
-            table, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
+        if (!is_index)
+            rocksdb_block_based_options_set_data_block_index_type(
+                table, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
     } else {
-#if BENCH_ROCKSDB_MAJOR >= 10
-        rocksdb_cache_t *cache = rocksdb_cache_create_hyper_clock(memory_bytes, 0);
-#else
-        rocksdb_cache_t *cache = rocksdb_cache_create_lru(memory_bytes);
-#endif
-        rocksdb_block_based_options_set_block_cache(table, cache);
-        rocksdb_cache_destroy(cache);
+        rocksdb_block_based_options_set_block_cache(table, store->cache);
     }
     rocksdb_options_set_block_based_table_factory(options, table);
     rocksdb_block_based_options_destroy(table);
@@ -81,24 +101,38 @@ static void set_compression(rocksdb_options_t *options)
         options, 100 * DICTIONARY_BYTES, 1);
 }
 
-static rocksdb_options_t *make_options(const struct store_config *config, bool raw)
+static rocksdb_options_t *make_family_options(size_t write_buffer_bytes)
 {
-    const size_t write_buffer_bytes = config->memory_bytes / WRITE_BUFFERS;
     rocksdb_options_t *options = rocksdb_options_create();
-    rocksdb_options_set_create_if_missing(options, 1);
-    rocksdb_options_set_max_background_jobs(options, 4);
     rocksdb_options_set_write_buffer_size(options, write_buffer_bytes);
     rocksdb_options_set_max_write_buffer_number(options, WRITE_BUFFERS);
     rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
-    rocksdb_options_set_prefix_extractor(
-        options, rocksdb_slicetransform_create_fixed_prefix(config->data->shape->prefix_bytes));
+    rocksdb_options_set_compression(options, rocksdb_no_compression);
+    return options;
+}
+
+static rocksdb_options_t *make_options(const struct store *store)
+{
+    const struct shape *shape = store->config->data->shape;
+    const size_t write_buffer_bytes = store->config->memory_bytes / WRITE_BUFFERS;
+    rocksdb_options_t *options = make_family_options(write_buffer_bytes);
+    rocksdb_options_set_create_if_missing(options, 1);
+    rocksdb_options_set_create_missing_column_families(options, 1);
+    rocksdb_options_set_max_background_jobs(options, 4);
+    /* An id is its own prefix, which only the hashed memtable has a use for. */
+    if (store->raw || !shape->keyed_by_id)
+        rocksdb_options_set_prefix_extractor(
+            options, rocksdb_slicetransform_create_fixed_prefix(shape->prefix_bytes));
     rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
     rocksdb_options_set_memtable_whole_key_filtering(options, 1);
-    rocksdb_options_set_recycle_log_file_num(options, WRITE_BUFFERS);
-    set_table_options(options, config->memory_bytes, raw);
+    /* With recycled logs, 7.8 crashes on flushing one column family of several. */
+    if (BENCH_ROCKSDB_MAJOR >= 10 || shape->index_count == 0)
+        rocksdb_options_set_recycle_log_file_num(options, WRITE_BUFFERS);
+    if (shape->has_counter)
+        rocksdb_options_set_uint64add_merge_operator(options);
+    set_table_options(options, store, false);
 
-    if (raw) {
-        rocksdb_options_set_compression(options, rocksdb_no_compression);
+    if (store->raw) {
         rocksdb_options_set_hash_skip_list_rep(options, write_buffer_bytes / 256, 4, 4);
         rocksdb_options_set_allow_concurrent_memtable_write(options, 0);
     } else {
@@ -107,12 +141,37 @@ static rocksdb_options_t *make_options(const struct store_config *config, bool r
     return options;
 }
 
+/* Entries are mostly random ids, which do not compress. */
+static rocksdb_options_t *make_index_options(const struct store *store)
+{
+    rocksdb_options_t *options =
+        make_family_options(store->config->memory_bytes / WRITE_BUFFERS / SHAPE_MAX_INDEXES);
+    set_table_options(options, store, true);
+    return options;
+}
+
 static void open_in_mode(struct store *store, int recovery_mode)
 {
+    const struct shape *shape = store->config->data->shape;
+    const char *names[MAX_FAMILIES] = {"default"};
+    const rocksdb_options_t *options[MAX_FAMILIES] = {store->options};
+    for (size_t i = 0; i < shape->index_count; i++) {
+        names[1 + i] = shape->columns[shape->indexed[i]].name;
+        options[1 + i] = store->index_options;
+    }
     char *error = NULL;
     rocksdb_options_set_wal_recovery_mode(store->options, recovery_mode);
-    store->db = rocksdb_open(store->options, store->config->directory, &error);
+    store->db = rocksdb_open_column_families(store->options, store->config->directory,
+                                             (int)store->family_count, names, options,
+                                             store->families, &error);
     check(error);
+}
+
+static void close_database(struct store *store)
+{
+    for (size_t i = 0; i < store->family_count; i++)
+        rocksdb_column_family_handle_destroy(store->families[i]);
+    rocksdb_close(store->db);
 }
 
 static void open_database(struct store *store)
@@ -121,7 +180,7 @@ static void open_database(struct store *store)
 #if BENCH_ROCKSDB_MAJOR < 10
     /* Older versions recycle logs only in this other mode, in which 7.8 can loop for ever on
      * replaying one. The first open has dealt with any such log. */
-    rocksdb_close(store->db);
+    close_database(store);
     open_in_mode(store, rocksdb_skip_any_corrupted_records_recovery);
 #endif
 }
@@ -130,7 +189,8 @@ static void flush(struct store *store)
 {
     char *error = NULL;
     rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
-    rocksdb_flush(store->db, options, &error);
+    for (size_t i = 0; i < store->family_count && error == NULL; i++)
+        rocksdb_flush_cf(store->db, options, store->families[i], &error);
     rocksdb_flushoptions_destroy(options);
     check(error);
 }
@@ -162,7 +222,12 @@ static void *open_store(const struct store_config *config, bool raw)
     struct store *store = allocate(1, sizeof *store);
     store->config = config;
     store->raw = raw;
-    store->options = make_options(config, raw);
+    store->cache = raw ? NULL : make_cache(config->memory_bytes);
+    store->options = make_options(store);
+    store->index_options = make_index_options(store);
+    store->family_count = 1 + config->data->shape->index_count;
+    for (size_t i = 0; i < ROW_LOCKS; i++)
+        pthread_mutex_init(&store->row_locks[i], NULL);
     store->write_options = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync(store->write_options, config->durable);
     open_database(store);
@@ -184,17 +249,24 @@ static void *open_raw(const struct store_config *config)
 static void close_store(void *handle)
 {
     struct store *store = handle;
-    rocksdb_close(store->db);
+    close_database(store);
+    for (size_t i = 0; i < ROW_LOCKS; i++)
+        pthread_mutex_destroy(&store->row_locks[i]);
     rocksdb_writeoptions_destroy(store->write_options);
+    rocksdb_options_destroy(store->index_options);
     rocksdb_options_destroy(store->options);
+    if (store->cache != NULL)
+        rocksdb_cache_destroy(store->cache);
     free(store);
 }
 
 static bool has(const struct store *store, const char *property)
 {
     uint64_t count = 0;
-    if (rocksdb_property_int(store->db, property, &count) != 0)
-        fail("rocksdb: no property %s", property);
+    for (size_t i = 0; i < store->family_count && count == 0; i++) {
+        if (rocksdb_property_int_cf(store->db, store->families[i], property, &count) != 0)
+            fail("rocksdb: no property %s", property);
+    }
     return count > 0;
 }
 
@@ -230,12 +302,13 @@ static void compact(void *handle)
     flush(store);
     rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
     rocksdb_compactoptions_set_bottommost_level_compaction(options, COMPACT_BOTTOMMOST_ONCE);
-    rocksdb_compact_range_opt(store->db, options, NULL, 0, NULL, 0);
+    for (size_t i = 0; i < store->family_count; i++)
+        rocksdb_compact_range_cf_opt(store->db, store->families[i], options, NULL, 0, NULL, 0);
     rocksdb_compactoptions_destroy(options);
     settle(store);
 
     /* All is flushed, so the logs are kept only for recycling, and should not count as data. */
-    rocksdb_close(store->db);
+    close_database(store);
     remove_logs(store->config->directory);
     open_database(store);
 }
@@ -272,17 +345,22 @@ static void *connect_session(void *handle)
     return session;
 }
 
-static void drop_iterator(struct session *session)
+static void drop_iterators(struct session *session)
 {
     if (session->iterator != NULL)
         rocksdb_iter_destroy(session->iterator);
     session->iterator = NULL;
+    for (size_t i = 0; i < session->shape->index_count; i++) {
+        if (session->index_iterators[i] != NULL)
+            rocksdb_iter_destroy(session->index_iterators[i]);
+        session->index_iterators[i] = NULL;
+    }
 }
 
 static void disconnect_session(void *handle)
 {
     struct session *session = handle;
-    drop_iterator(session);
+    drop_iterators(session);
     rocksdb_readoptions_destroy(session->scan_options);
     rocksdb_readoptions_destroy(session->partition_options);
     rocksdb_readoptions_destroy(session->get_options);
@@ -291,21 +369,68 @@ static void disconnect_session(void *handle)
     free(session);
 }
 
+static void put_entry(struct session *session, size_t index, const widecol_value *row,
+                      const char *id)
+{
+    uint32_t number = htobe32((uint32_t)row[session->shape->indexed[index]].integer);
+    char entry[ENTRY_BYTES];
+    memcpy(entry, &number, sizeof number);
+    memcpy(entry + sizeof number, id, ID_BYTES);
+    rocksdb_writebatch_put_cf(session->batch, session->store->families[1 + index], entry,
+                              sizeof entry, "", 0);
+}
+
+/* A counter's row is merged, which adds it without a read. */
 static void write_rows(void *handle, const widecol_value *rows, size_t count)
 {
     struct session *session = handle;
     const struct shape *shape = session->shape;
-    drop_iterator(session);
+    drop_iterators(session);
     rocksdb_writebatch_clear(session->batch);
     for (; count > 0; count--, rows += shape->column_count) {
         char key[SHAPE_MAX_KEY_BYTES];
         size_t key_bytes = shape->encode_key(rows, key);
         size_t value_bytes = shape->encode_value(rows, session->value);
-        rocksdb_writebatch_put(session->batch, key, key_bytes, session->value, value_bytes);
+        if (shape->has_counter)
+            rocksdb_writebatch_merge(session->batch, key, key_bytes, session->value, value_bytes);
+        else
+            rocksdb_writebatch_put(session->batch, key, key_bytes, session->value, value_bytes);
+        for (size_t i = 0; i < shape->index_count; i++)
+            put_entry(session, i, rows, key);
     }
     char *error = NULL;
     rocksdb_write(session->store->db, session->store->write_options, session->batch, &error);
     check(error);
+}
+
+static bool holds(struct session *session, const widecol_value *key, int64_t expected)
+{
+    char encoded[SHAPE_MAX_KEY_BYTES];
+    size_t key_bytes = session->shape->encode_key(key, encoded);
+    char *error = NULL;
+    rocksdb_pinnableslice_t *slice =
+        rocksdb_get_pinned(session->store->db, session->get_options, encoded, key_bytes, &error);
+    check(error);
+    if (slice == NULL)
+        return false;
+    size_t value_bytes;
+    const char *value = rocksdb_pinnableslice_value(slice, &value_bytes);
+    widecol_value row[SHAPE_MAX_COLUMNS];
+    session->shape->decode(encoded, value, value_bytes, row);
+    rocksdb_pinnableslice_destroy(slice);
+    return row[session->shape->key_count].integer == expected;
+}
+
+static bool swap(void *handle, const widecol_value *row, int64_t expected)
+{
+    struct session *session = handle;
+    pthread_mutex_t *lock = &session->store->row_locks[(uint64_t)row[0].integer % ROW_LOCKS];
+    pthread_mutex_lock(lock);
+    bool applies = holds(session, row, expected);
+    if (applies)
+        write_rows(session, row, 1);
+    pthread_mutex_unlock(lock);
+    return applies;
 }
 
 static void get(void *handle, const widecol_value *key, struct tally *tally)
@@ -367,6 +492,65 @@ static void scan(void *handle, struct tally *tally)
     rocksdb_iter_destroy(iterator);
 }
 
+/* The rows that index entries have named so far. */
+struct wanted {
+    size_t count;
+    char ids[FETCH_ROWS][ID_BYTES];
+    const char *keys[FETCH_ROWS];
+    size_t sizes[FETCH_ROWS];
+};
+
+static void fetch(struct session *session, struct wanted *wanted, struct tally *tally)
+{
+    const size_t count = wanted->count;
+    rocksdb_pinnableslice_t *slices[FETCH_ROWS];
+    char *errors[FETCH_ROWS];
+    rocksdb_batched_multi_get_cf(session->store->db, session->get_options,
+                                 session->store->families[0], count, wanted->keys, wanted->sizes,
+                                 slices, errors, false);
+    wanted->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        check(errors[i]);
+        if (slices[i] == NULL)
+            fail("rocksdb: an index entry has no row");
+        size_t value_bytes;
+        const char *value = rocksdb_pinnableslice_value(slices[i], &value_bytes);
+        tally_encoded(tally, session->shape, wanted->keys[i], value, value_bytes);
+        rocksdb_pinnableslice_destroy(slices[i]);
+    }
+}
+
+static void lookup(void *handle, size_t index, uint32_t low, uint32_t high, struct tally *tally)
+{
+    struct session *session = handle;
+    if (session->index_iterators[index] == NULL)
+        session->index_iterators[index] = rocksdb_create_iterator_cf(
+            session->store->db, session->get_options, session->store->families[1 + index]);
+    rocksdb_iterator_t *iterator = session->index_iterators[index];
+
+    struct wanted wanted;
+    wanted.count = 0;
+    uint32_t number = htobe32(low);
+    rocksdb_iter_seek(iterator, (const char *)&number, sizeof number);
+    for (; rocksdb_iter_valid(iterator); rocksdb_iter_next(iterator)) {
+        size_t entry_bytes;
+        const char *entry = rocksdb_iter_key(iterator, &entry_bytes);
+        memcpy(&number, entry, sizeof number);
+        if (be32toh(number) > high)
+            break;
+        const size_t i = wanted.count++;
+        wanted.keys[i] = memcpy(wanted.ids[i], entry + sizeof number, ID_BYTES);
+        wanted.sizes[i] = ID_BYTES;
+        if (wanted.count == FETCH_ROWS)
+            fetch(session, &wanted, tally);
+    }
+    char *error = NULL;
+    rocksdb_iter_get_error(iterator, &error);
+    check(error);
+    if (wanted.count > 0)
+        fetch(session, &wanted, tally);
+}
+
 #define TEXT(tokens) #tokens
 #define EXPANDED_TEXT(tokens) TEXT(tokens)
 
@@ -378,8 +562,9 @@ static const char *version(void)
 
 #define SHARED_FUNCTIONS                                                                           \
     .version = version, .close = close_store, .settle = settle, .compact = compact,                \
-    .connect = connect_session, .disconnect = disconnect_session, .write = write_rows, .get = get, \
-    .newest = newest, .partition = partition, .scan = scan
+    .connect = connect_session, .disconnect = disconnect_session, .write = write_rows,             \
+    .add = write_rows, .swap = swap, .get = get, .newest = newest, .partition = partition,         \
+    .scan = scan, .lookup = lookup
 
 const struct engine engine_rocksdb = {.name = "rocksdb", .open = open_compressed, SHARED_FUNCTIONS};
 const struct engine engine_rocksdb_raw = {

@@ -1,4 +1,5 @@
-/* engine_sqlite.c - SQLite in WAL mode, with a table WITHOUT ROWID and prepared statements. */
+/* engine_sqlite.c - SQLite in WAL mode, with prepared statements.
+ * An id is the rowid. A table with any other key is WITHOUT ROWID. */
 #include <errno.h>
 #include <pthread.h>
 #include <sqlite3.h>
@@ -30,6 +31,9 @@ struct session {
     sqlite3_stmt *newest;
     sqlite3_stmt *partition;
     sqlite3_stmt *scan;
+    sqlite3_stmt *swap;
+    sqlite3_stmt *equal[SHAPE_MAX_INDEXES];
+    sqlite3_stmt *between[SHAPE_MAX_INDEXES];
 };
 
 static void check(sqlite3 *db, int status)
@@ -75,27 +79,55 @@ static void append_names(sqlite3_str *sql, const struct shape *shape, size_t fir
                             suffix);
 }
 
-/* CQL's names for types give the right affinities as they are. */
+/* CQL's names for types give the right affinities as they are, but only a key that is declared
+ * INTEGER becomes the rowid. */
 static char *create_sql(const struct shape *shape)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendf(sql, "CREATE TABLE IF NOT EXISTS %s (", shape->name);
     for (size_t i = 0; i < shape->column_count; i++)
-        sqlite3_str_appendf(sql, "\"%w\" %s, ", shape->columns[i].name, shape->columns[i].type);
+        sqlite3_str_appendf(sql, "\"%w\" %s, ", shape->columns[i].name,
+                            i == 0 && shape->keyed_by_id ? "INTEGER" : shape->columns[i].type);
     sqlite3_str_appendall(sql, "PRIMARY KEY (");
     append_names(sql, shape, 0, shape->key_count, "", ", ");
-    sqlite3_str_appendall(sql, ")) WITHOUT ROWID");
+    sqlite3_str_appendall(sql, shape->keyed_by_id ? "))" : ")) WITHOUT ROWID");
+    for (size_t i = 0; i < shape->index_count; i++)
+        sqlite3_str_appendf(sql, "; CREATE INDEX IF NOT EXISTS index_%d ON %s (\"%w\")", (int)i,
+                            shape->name, shape->columns[shape->indexed[i]].name);
     return sqlite3_str_finish(sql);
 }
 
 static char *insert_sql(const struct shape *shape)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(sql, "INSERT OR REPLACE INTO %s VALUES (?", shape->name);
+    sqlite3_str_appendf(sql, "INSERT %sINTO %s VALUES (?", shape->has_counter ? "" : "OR REPLACE ",
+                        shape->name);
     for (size_t i = 1; i < shape->column_count; i++)
         sqlite3_str_appendall(sql, ", ?");
     sqlite3_str_appendall(sql, ")");
+    if (shape->has_counter) {
+        const char *name = shape->columns[shape->key_count].name;
+        sqlite3_str_appendf(sql, " ON CONFLICT DO UPDATE SET \"%w\" = \"%w\" + excluded.\"%w\"",
+                            name, name, name);
+    }
     return sqlite3_str_finish(sql);
+}
+
+/* Its parameters are the columns after the key, then the key, then the value expected. */
+static char *swap_sql(const struct shape *shape)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "UPDATE %s SET ", shape->name);
+    append_names(sql, shape, shape->key_count, shape->column_count, " = ?", ", ");
+    sqlite3_str_appendall(sql, " WHERE ");
+    append_names(sql, shape, 0, shape->key_count + 1, " = ?", " AND ");
+    return sqlite3_str_finish(sql);
+}
+
+static char *lookup_sql(const struct shape *shape, size_t index, const char *condition)
+{
+    return sqlite3_mprintf("SELECT * FROM %s INDEXED BY index_%d WHERE \"%w\" %s", shape->name,
+                           (int)index, shape->columns[shape->indexed[index]].name, condition);
 }
 
 /* The first `given` columns are the condition, and are not fetched: the caller has them. */
@@ -187,6 +219,11 @@ static void *connect_session(void *handle)
     session->newest = prepare(db, select_sql(shape, shape->partition_key_count, true));
     session->partition = prepare(db, select_sql(shape, shape->partition_key_count, false));
     session->scan = prepare(db, select_sql(shape, 0, false));
+    session->swap = prepare(db, swap_sql(shape));
+    for (size_t i = 0; i < shape->index_count; i++) {
+        session->equal[i] = prepare(db, lookup_sql(shape, i, "= ?"));
+        session->between[i] = prepare(db, lookup_sql(shape, i, "BETWEEN ? AND ?"));
+    }
     return session;
 }
 
@@ -245,6 +282,21 @@ static void write_rows(void *handle, const widecol_value *rows, size_t count)
     pthread_mutex_unlock(&session->store->writer);
 }
 
+static bool swap(void *handle, const widecol_value *row, int64_t expected)
+{
+    struct session *session = handle;
+    const size_t width = session->shape->column_count;
+    const size_t key_count = session->shape->key_count;
+    bind_values(session, session->swap, row + key_count, width - key_count);
+    for (size_t i = 0; i < key_count; i++)
+        check(session->db, bind_value(session->swap, (int)(width - key_count + i) + 1, &row[i]));
+    check(session->db, sqlite3_bind_int64(session->swap, (int)width + 1, expected));
+    pthread_mutex_lock(&session->store->writer);
+    run(session, session->swap);
+    pthread_mutex_unlock(&session->store->writer);
+    return sqlite3_changes(session->db) > 0;
+}
+
 static widecol_value column_value(sqlite3_stmt *statement, int place, uint32_t kind)
 {
     if (kind == WIDECOL_INT)
@@ -296,6 +348,15 @@ static void scan(void *handle, struct tally *tally)
     select_rows(session, session->scan, NULL, 0, SIZE_MAX, tally);
 }
 
+static void lookup(void *handle, size_t index, uint32_t low, uint32_t high, struct tally *tally)
+{
+    struct session *session = handle;
+    const widecol_value bounds[] = {widecol_int(low), widecol_int(high)};
+    sqlite3_stmt *statement = low == high ? session->equal[index] : session->between[index];
+    bind_values(session, statement, bounds, low == high ? 1 : 2);
+    select_rows(session, statement, NULL, 0, SIZE_MAX, tally);
+}
+
 const struct engine engine_sqlite = {
     .name = "sqlite",
     .version = sqlite3_libversion,
@@ -306,8 +367,11 @@ const struct engine engine_sqlite = {
     .connect = connect_session,
     .disconnect = disconnect_session,
     .write = write_rows,
+    .add = write_rows, /* A counter table's insert is an upsert that adds. */
+    .swap = swap,
     .get = get,
     .newest = newest,
     .partition = partition,
     .scan = scan,
+    .lookup = lookup,
 };

@@ -21,6 +21,7 @@ struct session {
     size_t newest_limit; /* What `newest` is set up for; 0 before its first use. */
     widecol_query *partition;
     widecol_query *scan;
+    widecol_query *lookup;
 };
 
 static void check(const widecol_db *db, int status)
@@ -48,6 +49,11 @@ static void *open_store(const struct store_config *config)
         check(db, status);
         check(db, widecol_table_create(db, KEYSPACE, shape->name, shape->columns,
                                        shape->column_count, NULL, 0));
+        for (size_t i = 0; i < shape->index_count; i++) {
+            const char *column = shape->columns[shape->indexed[i]].name;
+            check(db, widecol_index_create(db, KEYSPACE, shape->name, column, column,
+                                           WIDECOL_INDEX_VALUES));
+        }
     }
 
     struct store *store = allocate(1, sizeof *store);
@@ -81,6 +87,7 @@ static void *connect_session(void *handle)
     check(db, widecol_query_new(session->table, &session->newest));
     check(db, widecol_query_new(session->table, &session->partition));
     check(db, widecol_query_new(session->table, &session->scan));
+    check(db, widecol_query_new(session->table, &session->lookup));
     return session;
 }
 
@@ -97,6 +104,35 @@ static void write_rows(void *handle, const widecol_value *rows, size_t count)
     size_t width = session->shape->column_count;
     check(session->db, count == 1 ? widecol_insert(session->table, rows, width, NULL)
                                   : widecol_insert_rows(session->table, rows, width, count, NULL));
+}
+
+static void add(void *handle, const widecol_value *rows, size_t count)
+{
+    struct session *session = handle;
+    const size_t key_count = session->shape->key_count;
+    const char *column = session->shape->columns[key_count].name;
+    if (count > 1)
+        check(session->db, widecol_batch_begin(session->db));
+    for (size_t i = 0; i < count; i++, rows += key_count + 1)
+        check(session->db, widecol_edit(session->table, rows, key_count, column, WIDECOL_ADD,
+                                        &rows[key_count], NULL));
+    if (count > 1)
+        check(session->db, widecol_batch_commit(session->db));
+}
+
+static bool swap(void *handle, const widecol_value *row, int64_t expected)
+{
+    struct session *session = handle;
+    const struct shape *shape = session->shape;
+    const widecol_value value = widecol_int(expected);
+    check(session->db, widecol_batch_begin(session->db));
+    widecol_if_column(session->table, row, shape->key_count, shape->columns[shape->key_count].name,
+                      NULL, WIDECOL_EQ, &value);
+    widecol_update(session->table, row, shape->column_count, NULL);
+    int status = widecol_batch_commit(session->db);
+    if (status != WIDECOL_CONFLICT)
+        check(session->db, status);
+    return status == WIDECOL_OK;
 }
 
 static void get(void *handle, const widecol_value *key, struct tally *tally)
@@ -153,6 +189,21 @@ static void scan(void *handle, struct tally *tally)
     run_query(session, session->scan, tally);
 }
 
+static void lookup(void *handle, size_t index, uint32_t low, uint32_t high, struct tally *tally)
+{
+    struct session *session = handle;
+    const char *column = session->shape->columns[session->shape->indexed[index]].name;
+    const widecol_value bounds[] = {widecol_int(low), widecol_int(high)};
+    widecol_query_reset(session->lookup);
+    if (low == high) {
+        widecol_query_where(session->lookup, column, WIDECOL_EQ, &bounds[0]);
+    } else {
+        widecol_query_where(session->lookup, column, WIDECOL_GE, &bounds[0]);
+        widecol_query_where(session->lookup, column, WIDECOL_LE, &bounds[1]);
+    }
+    run_query(session, session->lookup, tally);
+}
+
 const struct engine engine_widecol = {
     .name = "widecol",
     .version = widecol_version,
@@ -162,8 +213,11 @@ const struct engine engine_widecol = {
     .connect = connect_session,
     .disconnect = disconnect_session,
     .write = write_rows,
+    .add = add,
+    .swap = swap,
     .get = get,
     .newest = newest,
     .partition = partition,
     .scan = scan,
+    .lookup = lookup,
 };

@@ -4,13 +4,14 @@
 #ifndef BENCH_SHAPE_H
 #define BENCH_SHAPE_H
 
+#include <stdbool.h>
 #include <widecol.h>
 
-enum { SHAPE_MAX_COLUMNS = 32, SHAPE_MAX_KEY_BYTES = 128 };
+enum { SHAPE_MAX_COLUMNS = 32, SHAPE_MAX_KEY_BYTES = 128, SHAPE_MAX_INDEXES = 2 };
 
 struct dataset {
     const struct shape *shape;
-    uint64_t rows;
+    uint64_t rows; /* The shape's prepare() may lower it. */
     uint64_t seed;
     size_t value_bytes;
 
@@ -25,11 +26,18 @@ struct shape {
     size_t column_count;
     size_t partition_key_count;
     size_t key_count;
+    bool keyed_by_id; /* The key is one bigint, for which peers have faster layouts. */
+    bool has_counter; /* The only other column is a counter: one more than the row's version. */
+
+    /* The indexed columns. Their values are integers that fit in 32 bits without a sign. */
+    size_t index_count;
+    size_t indexed[SHAPE_MAX_INDEXES];
 
     void (*prepare)(struct dataset *data);
 
     /* These put their text in `text`, which has row_bytes. A row's versions differ in all but the
-     * key. An absent key lies among those present, so that a check of bounds cannot rule it out. */
+     * key. An absent key lies among those present, so that a check of bounds cannot rule it out.
+     * The last two, and encode_prefix, are NULL in a shape that no workload reads by key. */
     void (*make_row)(const struct dataset *data, uint64_t index, uint64_t version, char *text,
                      widecol_value *row);
     void (*make_key)(const struct dataset *data, uint64_t index, char *text, widecol_value *key);
@@ -50,6 +58,11 @@ struct shape {
 };
 
 extern const struct shape shape_readings;
+extern const struct shape shape_orders;
+extern const struct shape shape_accounts;
+extern const struct shape shape_pages;
+
+enum { ORDERS_BY_CUSTOMER, ORDERS_BY_CENTS };
 
 /* What has been read so far. */
 struct tally {

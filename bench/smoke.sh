@@ -58,6 +58,9 @@ done
 field put-sync engine | grep -qx '"floor"' || fail "put-sync has no floor"
 [ "$(field get-missing checksum | sort -u)" = '"0000000000000000"' ] || fail "get-missing found rows"
 [ "$(field put checksum)" = "$(field disk checksum)" ] || fail "put and the load wrote other rows"
+for workload in index-eq index-range; do
+    ! field "$workload" checksum | grep -q 0000000000000000 || fail "$workload found no rows"
+done
 first_sum=$(field disk checksum | sort -u)
 
 run --rows 1234 --workloads get,disk --seed 2 --runs 2 --json
@@ -68,10 +71,19 @@ run --rows 999 --workloads put,newest,mixed --threads 3 --duration 0.05 --memory
     --value-size 300 --read-share 0.9 --skew 1 --json
 agree newest
 
+# The tool reads each table back, so a lost increment or two winners of one version fail the run.
+run --rows 4000 --workloads put-indexed,index-eq,counter,cas --threads 3 --skew 2 --memory 8M --json
+agree put-indexed
+agree index-eq
+agree counter
+
+run --rows 40 --workloads put-indexed,counter,cas --durability durable --value-size 0 --json
+agree cas
+
 run --rows 100 --workloads mixed --durability durable --value-size 0 --rate 2000 --json
 field mixed ops_per_s | awk '$1 > 2001 { exit 1 }' || fail "--rate was exceeded"
 
-run --rows 1 --workloads put,get,disk
+run --rows 1 --workloads put,get,index-range,cas,disk
 grep -q '^get  *[0-9]' "$work/out" || fail "the table has no row for get"
 
 "$bench" --help | grep -q '^Usage' || fail "--help shows no usage"

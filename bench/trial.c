@@ -1,13 +1,14 @@
 /* trial.c - brings a database through the stages, and measures the workloads of each. */
 #include "trial.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 #include "directory.h"
 #include "driver.h"
 #include "report.h"
 #include "support.h"
 #include "usage.h"
+#include "verify.h"
 
 enum {
     WARM_UP_SHARE = 10,
@@ -86,30 +87,6 @@ static double settle(const struct database *db)
     return seconds_since(start_ns);
 }
 
-/* Reads the whole table, checks it against what the job wrote, and returns its checksum. */
-static uint64_t verify(const struct database *db, const struct job *job, const uint64_t *thread_ops)
-{
-    struct tally written = {0};
-    struct worker worker;
-    worker_init(&worker, &db->data, job->batch_rows);
-    for (unsigned t = 0; t < job->threads; t++) {
-        for (uint64_t i = 0; i < thread_ops[t]; i++)
-            workload_expect(&worker, t + i * job->threads, &written);
-    }
-    worker_release(&worker);
-
-    struct tally found = {0};
-    void *session = db->engine->connect(db->store);
-    db->engine->scan(session, &found);
-    db->engine->disconnect(session);
-    if (found.rows != written.rows || found.checksum != written.checksum)
-        fail("%s was given %" PRIu64 " rows with checksum %016" PRIx64 " in %s, but holds %" PRIu64
-             " with %016" PRIx64,
-             db->engine->name, written.rows, written.checksum, job->workload->name, found.rows,
-             found.checksum);
-    return found.checksum;
-}
-
 static void publish(const struct database *db, size_t index, struct result *result)
 {
     const struct trial *trial = db->trial;
@@ -122,7 +99,9 @@ static void publish(const struct database *db, size_t index, struct result *resu
 static void measure(const struct database *db, size_t index)
 {
     const struct workload *workload = db->trial->workloads[index];
-    const struct job job = plan_job(db, workload);
+    struct job job = plan_job(db, workload);
+    if (workload->keeps_versions)
+        job.versions = allocate(db->data.rows, sizeof *job.versions);
     struct result result;
     result_clear(&result);
     result.durable = db->config.durable;
@@ -140,11 +119,17 @@ static void measure(const struct database *db, size_t index)
     }
     figures[FIGURE_WRITTEN_BYTES] = usage_written_bytes() - written_before;
 
-    if (workload->stage != STAGE_EMPTY) {
+    if (workload->keeps_versions) {
+        result.checksum = verify_versions(&job);
+        /* Increments add up the same in any order. */
+        result.has_checksum =
+            !result.cut_short && (job.threads == 1 || workload->shape->has_counter);
+        free(job.versions);
+    } else if (workload->stage != STAGE_EMPTY) {
         /* What racing writers leave for a read to find is a matter of chance. */
         result.has_checksum = workload->commits == COMMITS_NONE || job.threads == 1;
     } else if (db->engine->scan != NULL) {
-        result.checksum = verify(db, &job, thread_ops);
+        result.checksum = verify_ingest(&job, thread_ops);
         result.has_checksum = !result.cut_short;
     }
     publish(db, index, &result);
@@ -198,7 +183,7 @@ static struct job plan_load(const struct database *db)
 static void run_on_loaded(struct database *db)
 {
     const struct trial *trial = db->trial;
-    const struct job load = plan_load(db);
+    struct job load = plan_load(db);
     struct result loaded;
     uint64_t thread_ops[MAX_THREADS];
     result_clear(&loaded);
@@ -214,7 +199,8 @@ static void run_on_loaded(struct database *db)
     result_clear(&loaded);
     loaded.threads = load.threads;
     loaded.figures[FIGURE_WRITTEN_BYTES] = usage_written_bytes();
-    loaded.checksum = verify(db, &load, thread_ops); /* This also warms the engine. */
+    load.store = db->store; /* A change of durability may have reopened it. */
+    loaded.checksum = verify_ingest(&load, thread_ops); /* This also warms the engine. */
     loaded.has_checksum = true;
     for (size_t i = 0; i < trial->count; i++) {
         if (trial->workloads[i]->step == NULL)

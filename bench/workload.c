@@ -1,11 +1,12 @@
 /* workload.c - the workloads' operations, and the list of them. */
 #include "workload.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "support.h"
 
-enum { NEWEST_ROWS = 20, BATCH_ROWS = 1000 };
+enum { NEWEST_ROWS = 20, BATCH_ROWS = 1000, RANGE_CENTS = 100, STALE_PERIOD = 10 };
 
 void worker_init(struct worker *worker, const struct dataset *data, size_t batch_rows)
 {
@@ -31,16 +32,19 @@ static size_t make_batch(struct worker *worker, uint64_t op)
     return count;
 }
 
-void workload_expect(struct worker *worker, uint64_t op, struct tally *tally)
-{
-    size_t count = make_batch(worker, op);
-    tally_rows(tally, worker->data->shape, worker->rows, count);
-}
-
 static uint64_t ingest(struct worker *worker, uint64_t op)
 {
     size_t count = make_batch(worker, op);
     worker->engine->write(worker->session, worker->rows, count);
+    return count;
+}
+
+static uint64_t load(struct worker *worker, uint64_t op)
+{
+    if (!worker->data->shape->has_counter)
+        return ingest(worker, op);
+    size_t count = make_batch(worker, op);
+    worker->engine->add(worker->session, worker->rows, count);
     return count;
 }
 
@@ -116,11 +120,60 @@ static uint64_t mixed(struct worker *worker, uint64_t op)
     return 1;
 }
 
+/* Starts from the value that some row has, so that the answer is never empty. */
+static uint64_t look_up(struct worker *worker, size_t index, uint32_t width)
+{
+    const struct shape *shape = worker->data->shape;
+    shape->make_row(worker->data, any_row(worker), 0, worker->text, worker->rows);
+    uint32_t low = (uint32_t)worker->rows[shape->indexed[index]].integer;
+    worker->engine->lookup(worker->session, index, low, low + width - 1, &worker->tally);
+    return 1;
+}
+
+static uint64_t index_eq(struct worker *worker, uint64_t op)
+{
+    (void)op;
+    return look_up(worker, ORDERS_BY_CUSTOMER, 1);
+}
+
+static uint64_t index_range(struct worker *worker, uint64_t op)
+{
+    (void)op;
+    return look_up(worker, ORDERS_BY_CENTS, RANGE_CENTS);
+}
+
+static uint64_t counter(struct worker *worker, uint64_t op)
+{
+    (void)op;
+    uint64_t index = popular_row(worker);
+    worker->data->shape->make_row(worker->data, index, 0, worker->text, worker->rows);
+    worker->engine->add(worker->session, worker->rows, 1);
+    atomic_fetch_add_explicit(&worker->versions[index], 1, memory_order_relaxed);
+    return 1;
+}
+
+/* The client remembers versions, so no read of its own is timed. It counts a change only once that
+ * is committed, so the version before the one it remembers can never be the row's. */
+static uint64_t cas(struct worker *worker, uint64_t op)
+{
+    uint64_t index = popular_row(worker);
+    int64_t version = worker->versions[index];
+    bool stale = op % STALE_PERIOD == STALE_PERIOD - 1;
+    worker->data->shape->make_row(worker->data, index, (uint64_t)version + 1, worker->text,
+                                  worker->rows);
+    if (worker->engine->swap(worker->session, worker->rows, version - stale)) {
+        if (stale)
+            fail("%s applied an update whose condition was false", worker->engine->name);
+        worker->versions[index]++;
+    }
+    return 1;
+}
+
 const struct workload workload_load = {
     .name = "load",
     .stage = STAGE_EMPTY,
     .commits = COMMITS_RELAXED,
-    .step = ingest,
+    .step = load,
     .batch_rows = BATCH_ROWS,
 };
 
@@ -151,6 +204,17 @@ const struct workload workload_catalog[] = {
      .rows_per_op = 1, .max_ops = 3, .slow = true},
     {"mixed", "half reads, half updates, skewed, relaxed", &shape_readings, STAGE_CHANGING,
      COMMITS_RELAXED, mixed, .rows_per_op = 1, .max_ops = 1000000},
+    {"put-indexed", "one row a commit with two indexes, relaxed", &shape_orders, STAGE_EMPTY,
+     COMMITS_RELAXED, ingest, .batch_rows = 1},
+    {"index-eq", "about 11 rows by one value of an index", &shape_orders, STAGE_SETTLED,
+     COMMITS_NONE, index_eq, .rows_per_op = 25, .max_ops = 50000},
+    {"index-range", "about 100 rows by a range of an index", &shape_orders, STAGE_SETTLED,
+     COMMITS_NONE, index_range, .rows_per_op = 250, .max_ops = 5000, .slow = true},
+    {"counter", "one increment a commit, skewed, relaxed", &shape_pages, STAGE_CHANGING,
+     COMMITS_RELAXED, counter, .rows_per_op = 1, .max_ops = 1000000, .keeps_versions = true},
+    {"cas", "update if a version matches, skewed, relaxed; a tenth fail", &shape_accounts,
+     STAGE_CHANGING, COMMITS_RELAXED, cas, .rows_per_op = 1, .max_ops = 1000000,
+     .keeps_versions = true},
     {"disk", "bytes a row, settled", &shape_readings, STAGE_SETTLED, COMMITS_NONE, .step = NULL},
     {.name = NULL},
 };

@@ -30,6 +30,7 @@ struct worker {
     const struct dataset *data;
     const struct zipf *zipf;
     double read_share;
+    _Atomic uint32_t *versions; /* How often each row has changed. All threads share it. */
     uint64_t random;
     struct tally tally;
 
@@ -59,13 +60,11 @@ struct workload {
     unsigned threads; /* 0 for --threads. */
     bool slow;        /* Slow enough that every operation can be timed. */
     bool has_floor;
+    bool keeps_versions; /* So the table can be checked, even after writers have raced. */
 };
 
 /* In the order of the report, up to an entry without a name. */
 extern const struct workload workload_catalog[];
-
-/* Adds the rows that operation `op` of a workload in STAGE_EMPTY writes to the tally. */
-void workload_expect(struct worker *worker, uint64_t op, struct tally *tally);
 
 /* The untimed load before the later stages. */
 extern const struct workload workload_load;
