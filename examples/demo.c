@@ -181,7 +181,8 @@ int main(void)
     show_count(partition);
 
     puts("Index the temperature, and find all readings above 50 degrees, hottest first.");
-    check(widecol_index_create(db, "plant", "readings", "by_celsius", "celsius"));
+    check(widecol_index_create(db, "plant", "readings", "by_celsius", "celsius",
+                               WIDECOL_INDEX_VALUES));
     show_hottest();
 
     puts("Close, reopen, and scan the table.");

@@ -214,8 +214,10 @@ static void load(void)
 {
     check_created(widecol_keyspace_create(db, "nyc"));
     check_created(widecol_table_create(db, "nyc", "flights", columns, COLUMN_COUNT, NULL, 0));
-    check_created(widecol_index_create(db, "nyc", "flights", "by_dest", "dest"));
-    check_created(widecol_index_create(db, "nyc", "flights", "by_dep_delay", "dep_delay"));
+    check_created(
+        widecol_index_create(db, "nyc", "flights", "by_dest", "dest", WIDECOL_INDEX_VALUES));
+    check_created(widecol_index_create(db, "nyc", "flights", "by_dep_delay", "dep_delay",
+                                       WIDECOL_INDEX_VALUES));
 
     struct loader loader = {0};
     check(widecol_table_open(db, "nyc", "flights", &loader.table));

@@ -47,6 +47,26 @@ test_quickstart() {
     expect_output quickstart test/data/quickstart.txt "$programs/quickstart"
 }
 
+test_sensors() {
+    expect_output sensors test/data/sensors.txt "$programs/sensors"
+}
+
+test_inbox() {
+    expect_output inbox test/data/inbox.txt "$programs/inbox"
+}
+
+test_idempotency() {
+    expect_output idempotency test/data/idempotency.txt "$programs/idempotency"
+}
+
+test_view() {
+    expect_output view test/data/view.txt "$programs/view"
+}
+
+test_attributes() {
+    expect_output attributes test/data/attributes.txt "$programs/attributes"
+}
+
 test_demo() {
     mkdir "$scratch/demo"
     expect_output demo test/data/demo.txt env TMPDIR="$scratch/demo" "$programs/demo"
