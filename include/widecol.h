@@ -58,7 +58,8 @@ enum {
 /* Returns a status's name, such as "WIDECOL_CORRUPT". The string is static. */
 WIDECOL_API const char *widecol_status_name(int status);
 
-/* A batch, and so a row or a value, may take up to an eighth of the memory budget. */
+/* A batch, and so a row or a value, may take up to an eighth of the memory budget, and up to a
+ * quarter when each row counts 160 bytes more and each range delete 1024. */
 enum {
     WIDECOL_MAX_NAME_BYTES = 255,
     WIDECOL_MAX_KEY_BYTES = 65535, /* For the partition key, and again for the clustering key. */
@@ -443,7 +444,8 @@ WIDECOL_API int widecol_batch_commit(widecol_db *db);
 
 /* Like widecol_batch_commit(), but does not wait for the disk. The batch has its place in the
  * commit order at once, and becomes visible when it is durable. Tickets rise in commit order. The
- * call blocks only while writes outrun flushing. */
+ * call still waits while writes outrun flushing, while the manifest is saved for a schema change or
+ * a purge, and before it reports WIDECOL_CONFLICT. */
 WIDECOL_API int widecol_batch_submit(widecol_db *db, uint64_t *ticket);
 
 /* Waits until the commit with this ticket, from any connection, and all before it have finished.

@@ -19,7 +19,7 @@ const char *widecol_status_name(int status)
         "WIDECOL_OK",      "WIDECOL_DONE",      "WIDECOL_INVALID",     "WIDECOL_NOT_FOUND",
         "WIDECOL_EXISTS",  "WIDECOL_TOO_BIG",   "WIDECOL_NOMEM",       "WIDECOL_IO",
         "WIDECOL_FULL",    "WIDECOL_CORRUPT",   "WIDECOL_UNSUPPORTED", "WIDECOL_LOCKED",
-        "WIDECOL_PENDING", "WIDECOL_CANCELLED", "WIDECOL_EVICTED"};
+        "WIDECOL_PENDING", "WIDECOL_CANCELLED", "WIDECOL_EVICTED",     "WIDECOL_CONFLICT"};
     return status >= 0 && (size_t)status < COUNT_OF(names) ? names[status] : "unknown status";
 }
 
@@ -175,7 +175,7 @@ int widecol_close(widecol_db *db)
         page_free(&db->got[0]);
         page_free(&db->got[1]);
         batch_free(&db->batch);
-        arena_free(&db->names);
+        arena_free(&db->listed);
         if (refs_drop(&db->database->connections))
             rc = database_close(db->database, &db->error);
     }

@@ -32,7 +32,7 @@ struct widecol_db {
     unsigned got_count;
     widecol_cursor *spare_cursors;
     unsigned spare_count;
-    struct arena names;
+    struct arena listed; /* The last list. */
     struct error error;
 };
 

@@ -142,6 +142,30 @@ int widecol_cursor_fetch(widecol_cursor *cursor, size_t max_rows, const widecol_
     return take_rows(cursor, max_rows, max_rows, rows, row_count);
 }
 
+int widecol_cursor_paging_state(widecol_cursor *cursor, const void **state, size_t *size)
+{
+    CLEAR_OUTPUT(state);
+    CLEAR_OUTPUT(size);
+    widecol_db *db = db_of(cursor);
+    int rc = db_check_outputs(db, state != NULL && size != NULL);
+    if (rc != WIDECOL_OK)
+        return rc;
+    const int status = cursor->status;
+    if (status != WIDECOL_OK && status != WIDECOL_DONE && status != WIDECOL_EVICTED &&
+        status != WIDECOL_CANCELLED)
+        return error_copy(&db->error, &cursor->failure);
+    if (cursor->next_row < cursor->page.row_count)
+        return error_set(&db->error, WIDECOL_INVALID,
+                         "the cursor has read ahead, so it has no paging state here: use a page "
+                         "size or a fetch");
+    rc = cursor_save_place(&cursor->cursor, &db->error);
+    if (rc == WIDECOL_OK) {
+        *state = cursor->cursor.paging_state.data;
+        *size = cursor->cursor.paging_state.size;
+    }
+    return rc;
+}
+
 size_t widecol_cursor_width(const widecol_cursor *cursor)
 {
     return cursor == NULL ? 0 : cursor->cursor.plan.width;

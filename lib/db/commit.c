@@ -1,7 +1,7 @@
 #include "db/commit.h"
 
 #include "db/flush.h"
-#include "db/view.h"
+#include "db/resolver.h"
 
 enum {
     KEPT_BATCH_BYTES = 1024 * 1024,
@@ -12,44 +12,36 @@ enum {
 void commit_prepare(const struct database *db, struct batch *batch)
 {
     batch->max_bytes = database_batch_limit(db);
-    buffer_trim(&batch->bytes, MIN(KEPT_BATCH_BYTES, batch->max_bytes / 4));
+    batch_clear(batch, MIN(KEPT_BATCH_BYTES, batch->max_bytes / 4));
     (void)buffer_extend(&batch->bytes, RECORD_HEADER_BYTES);
 }
 
-/* Sets `last_part` and `last_schema` to the table's. Returns WIDECOL_DONE if the table is gone, or
- * was truncated after the commit with this number. */
-static int choose_table(struct database *db, uint32_t id, uint64_t sequence, struct error *err)
+static struct input batch_of(const struct buffer *record)
 {
-    if (likely(db->last_part != NULL && db->last_schema->id == id))
-        return WIDECOL_OK;
-    /* The schema outlives this view, since only the holder of the commit lock can replace it. */
-    mutex_lock(&db->view_lock);
-    const struct table *table = catalog_table(db->view.catalog, id);
-    struct schema *schema = table == NULL ? NULL : table->schema;
-    const uint64_t since_sequence = table == NULL ? UINT64_MAX : table->since_sequence;
-    mutex_unlock(&db->view_lock);
-    if (sequence <= since_sequence)
-        return WIDECOL_DONE;
-    db->last_schema = schema;
-    db->last_part = memtable_part_for(db->memtable, schema, since_sequence);
-    return db->last_part == NULL ? error_nomem(err) : WIDECOL_OK;
+    return (struct input){record->data + RECORD_HEADER_BYTES, record->data + record->size, false};
 }
 
-/* Fills in the origins, and checks that the tables are still there. */
-static int stamp_batch(struct database *db, struct input batch, uint64_t sequence,
-                       struct error *err)
+/* Stamps a batch where it lies or, if that takes reading, makes another record of it. */
+static int stamp_batch(struct database *db, struct batch *batch, uint64_t sequence,
+                       struct buffer **record, struct error *err)
 {
-    const int64_t now_us = timekeeper_now_us(&db->time);
-    for (struct mutation mutation; mutation_take(&batch, &mutation);) {
-        const int rc = choose_table(db, mutation.table_id, sequence, err);
-        if (unlikely(rc == WIDECOL_DONE))
-            return error_set(err, WIDECOL_NOT_FOUND, "a table being written has been dropped");
+    if (unlikely(batch->schemas.size > 0))
+        return resolve(&(struct stamper){db, 0, {0, sequence, 0}}, batch, record, err);
+    struct stamper stamper = stamper_start(db, sequence);
+    const struct stamp first_stamp = db->last_stamp;
+    struct input in = batch_of(&batch->bytes);
+    *record = &batch->bytes;
+    for (struct mutation mutation; mutation_take(&in, &mutation);) {
+        int rc = stamper_choose_table(&stamper, mutation.table_id, err);
+        if (unlikely(rc == WIDECOL_OK && (db->last_schema->has_spread_views ||
+                                          (mutation.traits & MUTATION_NEW_PATHS)))) {
+            /* Stamps can be given again, but places cannot, so those wait for the resolver too. */
+            db->last_stamp = first_stamp;
+            return resolve(&stamper, batch, record, err);
+        }
         if (unlikely(rc != WIDECOL_OK))
             return rc;
-        struct origin origin = {origin_load(mutation.body).stamp, now_us / US_PER_S};
-        if (!stamp_is_explicit(origin.stamp))
-            origin.stamp = db->last_stamp = stamp_after(db->last_stamp, now_us);
-        origin_store((uint8_t *)mutation.body, origin);
+        stamper_stamp(&stamper, &mutation, &db->last_stamp);
     }
     return WIDECOL_OK;
 }
@@ -71,31 +63,34 @@ static int apply_batch(struct database *db, struct input batch, uint64_t sequenc
 
 static int make_room(struct database *db, size_t batch_bytes, struct error *err)
 {
-    if (likely(memtable_bytes(db->memtable) + 2 * batch_bytes <= db->memtable_limit))
+    if (likely(memtable_bytes(db->memtable) + batch_bytes <= db->memtable_limit))
         return WIDECOL_OK;
     return flush_seal(db, err);
 }
 
-static int commit_locked(struct database *db, struct buffer *record, uint64_t *sequence,
+/* Sets *sequence to the commit's number or, if it writes nothing, to that of the last one. */
+static int commit_locked(struct database *db, struct batch *batch, uint64_t *sequence,
                          struct error *err)
 {
-    const struct input batch = {record->data + RECORD_HEADER_BYTES, record->data + record->size,
-                                false};
     *sequence = atomic_load_explicit(&db->applied_sequence, memory_order_relaxed);
+    struct buffer *record;
     int rc = database_check(db, err);
-    if (rc != WIDECOL_OK || input_left(&batch) == 0)
+    if (rc == WIDECOL_OK)
+        rc = make_room(db, batch_memtable_bytes(batch), err);
+    if (rc == WIDECOL_OK)
+        rc = stamp_batch(db, batch, *sequence + 1, &record, err);
+    if (rc != WIDECOL_OK || record->size == RECORD_HEADER_BYTES)
         return rc;
-    rc = make_room(db, record->size, err);
-    if (rc == WIDECOL_OK)
-        rc = stamp_batch(db, batch, ++*sequence, err);
-    if (rc == WIDECOL_OK)
-        rc = log_append(&db->log, record, *sequence, atomic_load(&db->synced_sequence), err);
+    rc = log_append(&db->log, record, *sequence + 1, atomic_load(&db->synced_sequence), err);
     if (rc != WIDECOL_OK)
         return rc;
-    rc = apply_batch(db, batch, *sequence, err);
+    rc = apply_batch(db, batch_of(record), ++*sequence, err);
     /* Half a batch cannot be taken out of a memtable, so no later one may become visible. */
-    if (unlikely(rc != WIDECOL_OK))
+    if (unlikely(rc != WIDECOL_OK)) {
+        struct error ignored;
+        (void)commit_sync(db, *sequence - 1, &ignored);
         database_fail(db, err);
+    }
     return rc;
 }
 
@@ -104,7 +99,7 @@ static int commit(struct database *db, struct batch *batch, uint64_t *sequence, 
     if (unlikely(batch->bytes.failed))
         return error_nomem(err);
     mutex_lock(&db->commit_lock);
-    const int rc = commit_locked(db, &batch->bytes, sequence, err);
+    const int rc = commit_locked(db, batch, sequence, err);
     db->unthrottled_bytes += batch->bytes.size;
     const int64_t units = (int64_t)(db->unthrottled_bytes / THROTTLE_UNIT_BYTES);
     db->unthrottled_bytes %= THROTTLE_UNIT_BYTES;
@@ -113,6 +108,12 @@ static int commit(struct database *db, struct batch *batch, uint64_t *sequence, 
     const int64_t pause_us = units == 0 ? 0 : units * atomic_load(&db->throttle_us);
     if (unlikely(pause_us > 0))
         thread_sleep(pause_us);
+    /* A refusal tells what the batch read, which must not be what a crash could still undo. */
+    if (unlikely(rc != WIDECOL_OK) && batch->schemas.size > 0 && db->durable) {
+        struct error failure;
+        if (commit_sync(db, *sequence, &failure) != WIDECOL_OK)
+            return error_copy(err, &failure);
+    }
     return rc;
 }
 
@@ -215,7 +216,7 @@ static int review_batch(struct database *db, struct input batch, uint64_t sequen
     for (struct mutation mutation; rc == WIDECOL_OK && mutation_take(&batch, &mutation);) {
         const struct origin origin = origin_load(mutation.body);
         timekeeper_resume(&db->time, MIN(origin.second, INT64_MAX / US_PER_S) * US_PER_S);
-        if (!stamp_is_explicit(origin.stamp)) {
+        if (!stamp_is_explicit(origin.stamp) && !(mutation.traits & MUTATION_RAISED)) {
             db->last_stamp = stamp_max(db->last_stamp, origin.stamp);
             timekeeper_resume(&db->time, origin.stamp.time_us);
         }
@@ -234,7 +235,7 @@ static int review_batch(struct database *db, struct input batch, uint64_t sequen
 
 int commit_replay(struct database *db, uint64_t sequence, struct input batch, struct error *err)
 {
-    int rc = make_room(db, input_left(&batch), err);
+    int rc = make_room(db, 2 * input_left(&batch), err);
     if (rc == WIDECOL_OK)
         rc = review_batch(db, batch, sequence, err);
     if (rc == WIDECOL_OK)

@@ -5,7 +5,7 @@
 #define DB_COMMIT_H
 
 #include "db/database.h"
-#include "model/write.h"
+#include "model/batch.h"
 
 /* Empties a batch, and leaves room in it for the log record's header. */
 void commit_prepare(const struct database *db, struct batch *batch);

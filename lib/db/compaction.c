@@ -60,6 +60,8 @@ static void consider_shard(struct choice *choice, struct table *table, const str
                                        rows == NULL ? 0 : rows->row_count,
                                        rows == NULL ? 0 : rows->partition_count,
                                        atomic_load(&file->detours),
+                                       shard_of(table->shard_bits, file->first_token) !=
+                                           shard_of(table->shard_bits, file->last_token),
                                        file};
     }
     const struct job job = policy_choose(facts, shard->file_count, situation);
@@ -77,21 +79,24 @@ static void consider_shard(struct choice *choice, struct table *table, const str
 }
 
 /* Returns WIDECOL_DONE if there is no task. */
-static int find_task(struct database *db, bool quiet, uint32_t avoided_id, struct choice *choice,
+static int find_task(struct database *db, bool quiet, bool takes_stuck, struct choice *choice,
                      struct error *err)
 {
     *choice = (struct choice){0};
     struct view view = view_acquire(db);
     for (size_t i = 0; i < view.catalog->table_count; i++) {
         struct table *table = view.catalog->tables[i];
-        if (table->file_count == 0 || table->schema->id == avoided_id)
+        if (table->file_count == 0)
             continue;
-        const struct situation situation = {task_purge(db, &view, table), table->bytes, quiet};
+        const struct situation situation = {task_purge(db, &view, table), table->bytes,
+                                            table->schema->dropped_count, quiet};
         for (size_t j = 0; j < (size_t)1 << table->shard_bits; j++)
-            consider_shard(choice, table, &table->shards[j], &situation);
+            if (takes_stuck || !shard_is_stuck(&table->shards[j]))
+                consider_shard(choice, table, &table->shards[j], &situation);
         /* This resumes the building of an index after a crash. */
         struct task task;
-        if (choice->kind == JOB_NONE && find_missing_index(table, &task))
+        if (choice->kind == JOB_NONE && find_missing_index(table, &task) &&
+            (takes_stuck || !atomic_load(&task.inputs[0]->is_stuck)))
             choose(choice, task, JOB_TIDY, 0);
     }
     view_release(&view);
@@ -100,25 +105,40 @@ static int find_task(struct database *db, bool quiet, uint32_t avoided_id, struc
     return choice->kind == JOB_NONE ? WIDECOL_DONE : WIDECOL_OK;
 }
 
-int compact_step(struct database *db, bool quiet, uint32_t *avoided_id, struct error *err)
+static int run_or_stick(struct database *db, const struct task *task, const atomic_bool *stop,
+                        struct error *err)
+{
+    const int rc = task_run(db, task, stop, err);
+    for (size_t i = 0; rc != WIDECOL_OK && rc != WIDECOL_CANCELLED && i < task->input_count; i++)
+        atomic_store(&task->inputs[i]->is_stuck, true);
+    return rc;
+}
+
+int compact_step(struct database *db, bool quiet, struct error *err)
 {
     mutex_lock(&db->compaction_lock);
     struct choice choice;
-    int rc = find_task(db, quiet, *avoided_id, &choice, err);
-    if (rc == WIDECOL_OK) {
-        rc = task_run(db, &choice.task, &db->closing, err);
-        if (rc != WIDECOL_OK)
-            *avoided_id = choice.task.table->schema->id;
-    }
+    int rc = find_task(db, quiet, false, &choice, err);
+    if (rc == WIDECOL_OK)
+        rc = run_or_stick(db, &choice.task, &db->closing, err);
     choice_free(&choice);
     mutex_unlock(&db->compaction_lock);
     return rc;
 }
 
+void compact_retry(struct database *db)
+{
+    struct view view = view_acquire(db);
+    for (size_t i = 0; i < view.catalog->table_count; i++)
+        for (size_t j = 0; j < view.catalog->tables[i]->file_count; j++)
+            atomic_store(&view.catalog->tables[i]->files[j]->is_stuck, false);
+    view_release(&view);
+}
+
 int compact_check_due(struct database *db, struct error *err)
 {
     struct choice choice;
-    const int rc = find_task(db, true, 0, &choice, err);
+    const int rc = find_task(db, true, true, &choice, err);
     choice_free(&choice);
     return rc;
 }
@@ -133,27 +153,27 @@ static bool cannot_wait(const struct choice *choice)
             (bytes <= CLOSING_MERGE_BYTES || choice->shard_file_count >= POLICY_CROWDED_FILES));
 }
 
-int compact_before_close(struct database *db, struct error *err)
+void compact_before_close(struct database *db)
 {
-    int rc;
-    do {
+    for (bool goes_on = true; goes_on;) {
         struct choice choice;
-        rc = find_task(db, false, 0, &choice, err);
-        if (rc == WIDECOL_OK)
-            rc = cannot_wait(&choice) ? task_run(db, &choice.task, NULL, err) : WIDECOL_DONE;
+        struct error err;
+        goes_on = find_task(db, false, false, &choice, &err) == WIDECOL_OK && cannot_wait(&choice);
+        if (goes_on && run_or_stick(db, &choice.task, NULL, &err) != WIDECOL_OK)
+            database_log(db, WIDECOL_LOG_WARNING, "compacting: %s", err.message);
         choice_free(&choice);
-    } while (rc == WIDECOL_OK);
-    return rc == WIDECOL_DONE ? WIDECOL_OK : rc;
+    }
 }
 
 /* Finds a task in one table, or returns false. */
 typedef bool (*finder_fn)(struct table *table, uint64_t first_new_number, struct task *task);
 
 /* Runs tasks on a table until there are no more, or the table is gone. */
-static int work_on(struct database *db, uint32_t table_id, finder_fn find, struct error *err)
+static int work_on(struct database *db, uint32_t table_id, finder_fn find, const atomic_bool *stop,
+                   struct error *err)
 {
     mutex_lock(&db->compaction_lock);
-    const uint64_t first_new_number = atomic_load(&db->next_file_number);
+    uint64_t first_new_number = atomic_load(&db->next_file_number);
     int rc = WIDECOL_OK;
     while (rc == WIDECOL_OK) {
         struct view view = view_acquire(db);
@@ -166,8 +186,11 @@ static int work_on(struct database *db, uint32_t table_id, finder_fn find, struc
         task.purge = task_purge(db, &view, table);
         table_retain(table);
         view_release(&view);
-        rc = task_run(db, &task, NULL, err);
+        rc = task_run(db, &task, stop, err);
         table_release(table);
+        /* What came of part of a shard must be merged again with the rest. */
+        if (!task.takes_all)
+            first_new_number = atomic_load(&db->next_file_number);
     }
     mutex_unlock(&db->compaction_lock);
     return rc;
@@ -179,9 +202,10 @@ static bool find_unindexed(struct table *table, uint64_t first_new_number, struc
     return find_missing_index(table, task);
 }
 
-int compact_build_indexes(struct database *db, uint32_t table_id, struct error *err)
+int compact_build_indexes(struct database *db, uint32_t table_id, const atomic_bool *stop,
+                          struct error *err)
 {
-    return work_on(db, table_id, find_unindexed, err);
+    return work_on(db, table_id, find_unindexed, stop, err);
 }
 
 /* Finds a shard that still has a file from before, so that this ends while writes go on. */
@@ -200,6 +224,12 @@ static bool find_unmerged(struct table *table, uint64_t first_new_number, struct
     return false;
 }
 
+int compact_table(struct database *db, uint32_t table_id, const atomic_bool *stop,
+                  struct error *err)
+{
+    return work_on(db, table_id, find_unmerged, stop, err);
+}
+
 int compact_all(struct database *db, struct error *err)
 {
     int rc = flush_all(db, err);
@@ -211,7 +241,7 @@ int compact_all(struct database *db, struct error *err)
         view_release(&view);
         if (id == 0)
             break;
-        rc = work_on(db, id, find_unmerged, err);
+        rc = compact_table(db, id, NULL, err);
     }
     return rc;
 }

@@ -4,9 +4,12 @@
 
 #include "db/database.h"
 
-/* Does the most urgent job, or returns WIDECOL_DONE if there is none. It passes over the table
- * *avoided_id, and after a failure sets that to the table that failed. */
-int compact_step(struct database *db, bool quiet, uint32_t *avoided_id, struct error *err);
+/* Does the most urgent job, or returns WIDECOL_DONE if there is none. After a failure the job's
+ * shard is stuck, and is passed over so that it holds up no other. */
+int compact_step(struct database *db, bool quiet, struct error *err);
+
+/* Lets stuck shards be tried again. */
+void compact_retry(struct database *db);
 
 /* Returns WIDECOL_DONE if no job would be due even when writes pause. */
 int compact_check_due(struct database *db, struct error *err);
@@ -15,9 +18,13 @@ int compact_check_due(struct database *db, struct error *err);
 int compact_all(struct database *db, struct error *err);
 
 /* Does what cannot wait, for programs that never stay open long enough for the worker. */
-int compact_before_close(struct database *db, struct error *err);
+void compact_before_close(struct database *db);
 
-/* Builds all index files that a table lacks. */
-int compact_build_indexes(struct database *db, uint32_t table_id, struct error *err);
+/* Merges all files of each of a table's shards, or builds all index files that it lacks. `stop` may
+ * be NULL. */
+int compact_table(struct database *db, uint32_t table_id, const atomic_bool *stop,
+                  struct error *err);
+int compact_build_indexes(struct database *db, uint32_t table_id, const atomic_bool *stop,
+                          struct error *err);
 
 #endif

@@ -2,24 +2,28 @@
 #ifndef DB_CURSOR_H
 #define DB_CURSOR_H
 
-#include "db/index_scan.h"
+#include "db/harvest.h"
 #include "db/pin.h"
-#include "model/page.h"
 
 /* It keeps its memory from one run to the next, and must not be moved. */
 struct cursor {
     struct pin pin;
-    struct schema *schema; /* The plan's. */
+    struct schema *schema;       /* The plan's. */
+    struct schema *table_schema; /* That of the table being read. */
     struct plan plan;
     struct arena arena;
     const atomic_uint *interrupts;
     unsigned interrupts_at_start;
-    uint64_t rows_left;
-    bool has_partition; /* Whether the reader is in one. */
-    bool has_ended;
-    bool detaches; /* Whether rows must outlast the pin. */
+    uint64_t page_rows_left;
+    bool has_ended; /* Whether the result has, and not just the run. */
+    bool had_large_rows;
+    struct mark resumed;
+    struct mark mark; /* After the last page. */
+    struct arena mark_arena;
+    struct buffer paging_state;
     struct reader reader;
-    struct index_scan index_scan;
+    struct route route;
+    struct harvest harvest;
 };
 
 /* A run is cancelled when `interrupts` changes. */
@@ -33,6 +37,9 @@ int cursor_start(struct cursor *cursor, const struct query *query, struct pin *s
 /* Replaces the page's rows by up to `max_rows` more, with a bounded amount of work. They last until
  * the cursor is stopped. Returns WIDECOL_DONE, and stops, if there are none and will be none. */
 int cursor_fill(struct cursor *cursor, size_t max_rows, struct page *page, struct error *err);
+
+/* Encodes the place after the last page into `paging_state`, or returns WIDECOL_DONE. */
+int cursor_save_place(struct cursor *cursor, struct error *err);
 
 void cursor_stop(struct cursor *cursor);
 

@@ -9,6 +9,7 @@
 #include "db/compaction.h"
 #include "db/flush.h"
 #include "db/recovery.h"
+#include "db/resolver.h"
 #include "db/view.h"
 #include "db/workers.h"
 
@@ -63,6 +64,7 @@ static void for_each_lock(struct database *db, void (*on_mutex)(struct mutex *),
 static void destroy(struct database *db)
 {
     view_release(&db->view);
+    resolver_free(db->resolver);
     log_destroy(&db->log);
     timekeeper_destroy(&db->time);
     chunk_pool_destroy(&db->memory.pool);
@@ -83,15 +85,19 @@ int database_open(struct env *env, const struct config *config, struct database 
     memset(db, 0, sizeof *db);
     db->config = *config;
     db->env = env;
-    db->durable = env->persistent && config->sync_interval_ms == 0;
+
     refs_init(&db->connections);
     for_each_lock(db, mutex_init, condition_init);
     const size_t chunk_bytes = MIN((size_t)1 << bit_width(config->memory_bytes / 128), 2 * MIB);
     chunk_pool_init(&db->memory.pool, chunk_bytes, config->memory_bytes / 2 + 4 * chunk_bytes);
     timekeeper_init(&db->time, env, config->clock, config->clock_context);
-    log_init(&db->log, env, db->durable);
+    const bool durable = env->persistent && config->sync_interval_ms == 0;
+    log_init(&db->log, env, durable);
 
+    /* Until it is durable, a flush does not count the log as synced, which a replayed one is not.
+     */
     int rc = recover(db, err);
+    db->durable = durable;
     if (rc == WIDECOL_OK)
         rc = workers_start(db, err);
     if (rc != WIDECOL_OK) {
@@ -111,7 +117,7 @@ static int leave_tidy(struct database *db, struct error *err)
         return commit_sync(db, atomic_load(&db->applied_sequence), err);
     }
     struct error ignored;
-    (void)compact_before_close(db, &ignored);
+    compact_before_close(db);
     (void)view_save_time(db, &ignored);
     return WIDECOL_OK;
 }

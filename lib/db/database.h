@@ -30,14 +30,14 @@ struct config {
     void *commit_context;
 };
 
+enum { ACTIVE, SEALED, MAX_MEMTABLES };
+
 /* All that holds data at one moment. It has a reference to each. */
 struct view {
     struct catalog *catalog;
     struct memtable *memtables[MAX_MEMTABLES]; /* The active one, and the sealed one or NULL. */
     uint64_t generation;
 };
-
-enum { ACTIVE = 0, SEALED = 1 };
 
 struct database {
     struct config config;
@@ -62,6 +62,7 @@ struct database {
     struct stamp last_stamp;
     struct memtable_part *last_part; /* Of the table that was written last, or NULL. */
     struct schema *last_schema;
+    struct resolver *resolver;
     size_t unthrottled_bytes;
     atomic_uint_least64_t applied_sequence; /* Commits up to this one are in a memtable. */
     struct timekeeper time;
@@ -83,15 +84,18 @@ struct database {
 
     struct mutex pins_lock;
     struct pin *pins;
+    uint64_t flushed_generation; /* The view's at the last flush. */
 
     struct mutex worker_lock;
     struct condition worker_wakes;
     uint64_t wake_count;
-    uint64_t settle_count;   /* Whoever waits for the workers wants a fresh try at what failed. */
+
     uint64_t quiet_sequence; /* The last commit that the workers saw, and when they first did. */
     int64_t quiet_since_us;
     uint64_t worker_failure_count;
     struct error worker_failure;
+    atomic_bool wants_retry; /* Whoever waits for the workers wants a fresh try at what failed. */
+    uint32_t last_unfinished_view; /* At opening. */
     struct thread workers[3];
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "engine/index_writer.h"
-#include "engine/memtable_order.h"
 
 /* Past this many, a file's ordinals are marked in a bitmap, which bounds their memory. */
 enum { MAX_SORTED_ORDINALS = 4096 };
@@ -14,21 +13,20 @@ void hits_free(struct hits *hits)
     run_cursor_free(&hits->rows);
 }
 
-static bool is_streamed(const struct plan *plan)
+static bool is_streamed(const struct search *search)
 {
-    return plan->by_value || plan->is_equality;
+    return search->by_term || search->lookup.is_equality;
 }
 
-static const struct position *range_entry(const struct plan *plan)
+static const struct position *range_entry(const struct search *search)
 {
-    return plan->reverse ? &plan->slice.end : &plan->slice.start;
+    return search->reverse ? &search->lookup.terms.end : &search->lookup.terms.start;
 }
 
-static bool is_in_range(const struct lookup *lookup, const widecol_value *value)
+static bool is_in_range(const struct search *search, const widecol_value *term)
 {
-    const struct plan *plan = lookup->plan;
-    return plan->reverse ? row_compare(&lookup->layout, value, &plan->slice.start) > 0
-                         : row_compare(&lookup->layout, value, &plan->slice.end) < 0;
+    return search->reverse ? row_compare(&search->layout, term, &search->lookup.terms.start) > 0
+                           : row_compare(&search->layout, term, &search->lookup.terms.end) < 0;
 }
 
 static int sort_gathered(struct hits *hits, keyed_order_fn order, struct error *err)
@@ -37,7 +35,7 @@ static int sort_gathered(struct hits *hits, keyed_order_fn order, struct error *
     if (hits->sorted.failed)
         return error_nomem(err);
     sort_keyed(BUFFER_ITEMS(&hits->sorted, struct keyed), spare,
-               BUFFER_COUNT(&hits->sorted, struct keyed), order, hits->lookup->schema);
+               BUFFER_COUNT(&hits->sorted, struct keyed), order, hits->search);
     return WIDECOL_OK;
 }
 
@@ -48,58 +46,70 @@ static const struct keyed *take_sorted(struct hits *hits)
     return &BUFFER_ITEMS(&hits->sorted, struct keyed)[hits->next++];
 }
 
-static void start(struct hits *hits, const struct lookup *lookup, const struct sstable *base)
+static void start(struct hits *hits, const struct search *search, struct memtable_part *part)
 {
-    hits->lookup = lookup;
-    hits->base = base;
+    hits->search = search;
+    hits->part = part;
     hits->has_hit = false;
     hits->next = 0;
     hits->is_bitmap = false;
     buffer_trim(&hits->sorted, 64 * KIB);
 }
 
-/* Returns the memtable's next entry in the range, or NULL. */
+/* Returns the memtable's next entry in the range and in the snapshot, or NULL. */
 static const struct index_entry *take_entry(struct hits *hits)
 {
-    const struct index_entry *entry = hits->tree.depth == 0 ? NULL : tree_item(&hits->tree);
-    if (entry == NULL || !is_in_range(hits->lookup, &entry->value))
-        return NULL;
-    tree_step(&hits->tree, hits->lookup->plan->reverse);
-    return entry;
+    while (hits->tree.depth > 0) {
+        const struct index_entry *entry = tree_item(&hits->tree);
+        if (!is_in_range(hits->search, &entry->term))
+            break;
+        tree_step(&hits->tree, hits->search->reverse);
+        if (entry->place.row == NULL || entry->place.row->sequence <= hits->search->sequence)
+            return entry;
+    }
+    return NULL;
 }
 
 static void step_memtable(struct hits *hits)
 {
+    const struct search *search = hits->search;
     const struct index_entry *entry;
-    if (is_streamed(hits->lookup->plan)) {
+    if (is_streamed(search)) {
         entry = take_entry(hits);
     } else {
         const struct keyed *item = take_sorted(hits);
         entry = item == NULL ? NULL : item->pointer;
     }
     hits->has_hit = entry != NULL;
-    if (entry == NULL)
-        return;
-    const struct row_version *row = entry->place.row;
-    body_clustering(row->body, row->size, schema_clustering(hits->lookup->schema)->count,
-                    hits->clustering);
-    hits->hit = (struct hit){&entry->value, memtable_key(entry->place.partition), hits->clustering};
+    if (entry != NULL)
+        hits->hit = hit_of_entry(search->schema, search->lookup.index, entry, hits->clustering);
 }
 
-static int compare_places(const void *schema, const struct keyed *a, const struct keyed *b)
+static int compare_places(const void *context, const struct keyed *a, const struct keyed *b)
 {
-    return journal_entry_compare(schema, &((const struct index_entry *)a->pointer)->place,
-                                 &((const struct index_entry *)b->pointer)->place);
+    const struct search *search = context;
+    const struct index *index = search->lookup.index;
+    widecol_value clusterings[2][WIDECOL_MAX_KEY_COLUMNS];
+    const struct hit a_hit = hit_of_entry(search->schema, index, a->pointer, clusterings[0]);
+    const struct hit b_hit = hit_of_entry(search->schema, index, b->pointer, clusterings[1]);
+    return hit_compare(search->schema, index, false, &a_hit, &b_hit);
 }
 
-int hits_start_memtable(struct hits *hits, const struct lookup *lookup, struct memtable_part *part,
+static int seek_memtable(struct hits *hits, const struct hit *target, struct error *err)
+{
+    const struct search *search = hits->search;
+    const struct index_start from = {range_entry(search), target, search->reverse,
+                                     search->sequence};
+    return memtable_seek_index(hits->part, search->schema, search->lookup.index, from, &hits->tree,
+                               err);
+}
+
+int hits_start_memtable(struct hits *hits, const struct search *search, struct memtable_part *part,
                         struct error *err)
 {
-    const struct plan *plan = lookup->plan;
-    start(hits, lookup, NULL);
-    int rc = memtable_seek_index(part, lookup->schema, plan->index, range_entry(plan),
-                                 plan->reverse, &hits->tree, err);
-    if (rc == WIDECOL_OK && !is_streamed(plan)) {
+    start(hits, search, part);
+    int rc = seek_memtable(hits, NULL, err);
+    if (rc == WIDECOL_OK && !is_streamed(search)) {
         for (const struct index_entry *entry; (entry = take_entry(hits)) != NULL;) {
             const struct keyed item = {unsigned_order(entry->place.partition->token),
                                        .pointer = (void *)entry};
@@ -112,11 +122,10 @@ int hits_start_memtable(struct hits *hits, const struct lookup *lookup, struct m
     return rc;
 }
 
-static int seek_entries(struct hits *hits, struct error *err)
+static int seek_entries(struct hits *hits, const struct position *position, struct error *err)
 {
-    const struct plan *plan = hits->lookup->plan;
     const struct partition_key partition = index_partition();
-    return run_find(&hits->entries, &partition, range_entry(plan), plan->reverse, err);
+    return run_find(&hits->entries, &partition, position, hits->search->reverse, err);
 }
 
 /* Gives the present entry of the index file, or NULL if the range has ended. */
@@ -124,7 +133,7 @@ static int read_entry(struct hits *hits, const widecol_value **entry, struct err
 {
     *entry = NULL;
     const int rc = hits->entries.on_row ? run_clustering(&hits->entries, entry, err) : WIDECOL_OK;
-    if (rc != WIDECOL_OK || (*entry != NULL && !is_in_range(hits->lookup, *entry)))
+    if (rc != WIDECOL_OK || (*entry != NULL && !is_in_range(hits->search, *entry)))
         *entry = NULL;
     return rc;
 }
@@ -147,11 +156,11 @@ static int gather_ordinals(struct hits *hits, struct error *err)
 {
     struct run_cursor *entries = &hits->entries;
     const widecol_value *entry = NULL;
-    int rc = seek_entries(hits, err);
+    int rc = seek_entries(hits, range_entry(hits->search), err);
     while (rc == WIDECOL_OK && (rc = read_entry(hits, &entry, err)) == WIDECOL_OK &&
            entry != NULL) {
         unsigned count = run_rows_at_hand(entries, false);
-        rc = run_count_until(entries, &hits->lookup->plan->slice.end, false, &count, err);
+        rc = run_count_until(entries, &hits->search->lookup.terms.end, false, &count, err);
         const struct ints *ordinals = &entries->block.clustering[1].ints;
         for (unsigned i = 0; i < count; i++)
             if (!note_ordinal(hits, (uint64_t)ints_get(ordinals, entries->row + i)))
@@ -166,7 +175,7 @@ static int gather_ordinals(struct hits *hits, struct error *err)
 static int fill_window(struct hits *hits, uint64_t first_ordinal, struct error *err)
 {
     const uint64_t end = hits->rows.run->entries.count * BLOCK_MAX_ROWS;
-    const size_t size = MIN(hits->lookup->bitmap_bytes, (end - first_ordinal) / 8);
+    const size_t size = MIN(hits->search->bitmap_bytes, (end - first_ordinal) / 8);
     hits->is_bitmap = true;
     hits->window_start = first_ordinal;
     hits->next = 0;
@@ -200,20 +209,19 @@ static int take_marked(struct hits *hits, uint64_t *ordinal, struct error *err)
 /* Returns WIDECOL_DONE after the last. */
 static int take_ordinal(struct hits *hits, uint64_t *ordinal, struct error *err)
 {
-    const struct plan *plan = hits->lookup->plan;
     if (hits->is_bitmap)
         return take_marked(hits, ordinal, err);
-    if (!is_streamed(plan)) {
+    if (!is_streamed(hits->search)) {
         const struct keyed *item = take_sorted(hits);
         *ordinal = item == NULL ? 0 : item->key;
         return item == NULL ? WIDECOL_DONE : WIDECOL_OK;
     }
-    int rc = hits->has_hit ? run_step(&hits->entries, 1, plan->reverse, err) : WIDECOL_OK;
+    int rc = hits->has_hit ? run_step(&hits->entries, 1, hits->search->reverse, err) : WIDECOL_OK;
     if (rc == WIDECOL_OK)
-        rc = read_entry(hits, &hits->hit.value, err);
-    if (rc != WIDECOL_OK || hits->hit.value == NULL)
+        rc = read_entry(hits, &hits->hit.term, err);
+    if (rc != WIDECOL_OK || hits->hit.term == NULL)
         return rc != WIDECOL_OK ? rc : WIDECOL_DONE;
-    *ordinal = (uint64_t)hits->hit.value[1].integer;
+    *ordinal = (uint64_t)hits->hit.term[1].integer;
     return WIDECOL_OK;
 }
 
@@ -225,22 +233,24 @@ static int step_file(struct hits *hits, struct error *err)
         rc = run_seek_ordinal(&hits->rows, ordinal, err);
     if (rc == WIDECOL_OK) {
         hits->hit.partition = *run_partition(&hits->rows);
-        rc = run_clustering(&hits->rows, &hits->hit.clustering, err);
+        hits->hit.clustering = NULL;
+        if (!hits->search->lookup.index->names_partitions)
+            rc = run_clustering(&hits->rows, &hits->hit.clustering, err);
     }
     hits->has_hit = rc == WIDECOL_OK;
     return rc == WIDECOL_DONE ? WIDECOL_OK : rc;
 }
 
-int hits_start_file(struct hits *hits, const struct lookup *lookup, const struct sstable *base,
+int hits_start_file(struct hits *hits, const struct search *search, const struct run *base,
                     const struct run *entries, struct error *err)
 {
-    start(hits, lookup, base);
-    run_cursor_start(&hits->entries, entries, &lookup->layout, lookup->decompressor);
-    run_cursor_start(&hits->rows, base->sections[SECTION_ROWS], schema_clustering(lookup->schema),
-                     lookup->decompressor);
+    start(hits, search, NULL);
+    run_cursor_start(&hits->entries, entries, &search->layout, search->decompressor);
+    run_cursor_start(&hits->rows, base, &search->schema->layouts[base->section],
+                     search->decompressor);
     int rc;
-    if (is_streamed(lookup->plan)) {
-        rc = seek_entries(hits, err);
+    if (is_streamed(search)) {
+        rc = seek_entries(hits, range_entry(search), err);
     } else {
         rc = gather_ordinals(hits, err);
         if (rc == WIDECOL_OK)
@@ -253,8 +263,68 @@ int hits_start_file(struct hits *hits, const struct lookup *lookup, const struct
 
 int hits_step(struct hits *hits, struct error *err)
 {
-    if (hits->base != NULL)
+    if (hits->part == NULL)
         return step_file(hits, err);
     step_memtable(hits);
     return WIDECOL_OK;
+}
+
+/* Finds an ordinal such that no row from the target on, along the way, lies before it. */
+static int ordinal_near(struct hits *hits, const struct hit *target, uint64_t *ordinal,
+                        struct error *err)
+{
+    struct run_cursor *rows = &hits->rows;
+    const struct position position = {
+        target->clustering, target->clustering == NULL ? 0 : rows->layout->count, SIDE_BEFORE};
+    int rc = run_find(rows, &target->partition, &position, false, err);
+    const bool has_partition = rows->in_partition;
+    const int64_t token = target->partition.token;
+    if (rc == WIDECOL_OK && !has_partition && !(hits->search->reverse && token == INT64_MAX))
+        rc = run_seek_token(rows, token + hits->search->reverse, err);
+    *ordinal = rows->run->entries.count * BLOCK_MAX_ROWS;
+    if (rows->on_row)
+        *ordinal = run_ordinal(rows);
+    else if (rows->in_partition)
+        *ordinal =
+            rows->block_number * BLOCK_MAX_ROWS + (has_partition ? rows->end - 1 : rows->start);
+    return rc;
+}
+
+static int jump_file(struct hits *hits, const struct hit *target, struct error *err)
+{
+    const struct search *search = hits->search;
+    uint64_t ordinal;
+    int rc = ordinal_near(hits, target, &ordinal, err);
+    if (rc == WIDECOL_OK && is_streamed(search)) {
+        const widecol_value key[] = {*target->term, widecol_int((int64_t)ordinal)};
+        hits->has_hit = false;
+        rc = seek_entries(
+            hits,
+            &(struct position){key, COUNT_OF(key), search->reverse ? SIDE_AFTER : SIDE_BEFORE},
+            err);
+    } else if (rc == WIDECOL_OK && hits->is_bitmap) {
+        if (ordinal >= hits->window_start + 8 * hits->sorted.size)
+            rc = fill_window(hits, ordinal - ordinal % BLOCK_MAX_ROWS, err);
+        if (ordinal > hits->window_start + hits->next)
+            hits->next = ordinal - hits->window_start;
+    } else {
+        const struct keyed *items = BUFFER_ITEMS(&hits->sorted, struct keyed);
+        while (hits->next < BUFFER_COUNT(&hits->sorted, struct keyed) &&
+               items[hits->next].key < ordinal)
+            hits->next++;
+    }
+    return rc == WIDECOL_OK || rc == WIDECOL_DONE ? step_file(hits, err) : rc;
+}
+
+int hits_jump(struct hits *hits, const struct hit *target, struct error *err)
+{
+    struct hit aim = *target;
+    if (!hits->search->by_term)
+        aim.term = hits->search->lookup.terms.start.values;
+    if (hits->part == NULL)
+        return jump_file(hits, &aim, err);
+    const int rc = is_streamed(hits->search) ? seek_memtable(hits, &aim, err) : WIDECOL_OK;
+    if (rc == WIDECOL_OK)
+        step_memtable(hits);
+    return rc;
 }

@@ -2,20 +2,17 @@
 #ifndef DB_HITS_H
 #define DB_HITS_H
 
+#include "engine/memtable_order.h"
 #include "engine/reader.h"
 #include "model/plan.h"
 
-/* A row that may match. */
-struct hit {
-    const widecol_value *value; /* Only if hits come in the index's order. */
-    struct partition_key partition;
-    const widecol_value *clustering;
-};
-
 /* What all sources of one lookup share. */
-struct lookup {
-    const struct plan *plan;
+struct search {
     const struct schema *schema;
+    struct lookup lookup;
+    bool by_term; /* Whether hits come in the index's order, and not the table's. */
+    bool reverse;
+    uint64_t sequence;
     struct layout layout; /* The index's. */
     struct decompressor *decompressor;
     size_t bitmap_bytes; /* What each source may use to sort its hits. */
@@ -23,17 +20,17 @@ struct lookup {
 
 /* Zeroed, it is ready to start. It keeps its memory from one lookup to the next. */
 struct hits {
-    const struct lookup *lookup;
+    const struct search *search;
     bool has_hit;
     struct hit hit; /* It lasts until the next step. */
 
-    /* If the plan's order is not the index's, the hits are gathered and sorted. */
+    /* If the search's order is not the index's, the hits are gathered and sorted. */
     struct buffer sorted; /* Of struct keyed, or a bitmap of ordinals. */
     size_t next;          /* The place of the next item or bit. */
     bool is_bitmap;
     uint64_t window_start; /* The ordinal of the first bit. */
 
-    const struct sstable *base; /* NULL in a memtable. */
+    struct memtable_part *part; /* NULL in a file. */
     struct run_cursor entries;
     struct run_cursor rows;
     struct tree_cursor tree;
@@ -41,12 +38,15 @@ struct hits {
 };
 
 /* These move to the first hit, if there is one. */
-int hits_start_memtable(struct hits *hits, const struct lookup *lookup, struct memtable_part *part,
+int hits_start_memtable(struct hits *hits, const struct search *search, struct memtable_part *part,
                         struct error *err);
-int hits_start_file(struct hits *hits, const struct lookup *lookup, const struct sstable *base,
+int hits_start_file(struct hits *hits, const struct search *search, const struct run *base,
                     const struct run *entries, struct error *err);
 
 int hits_step(struct hits *hits, struct error *err);
+
+/* Moves towards a hit that lies ahead, and not past it, without reading what lies between. */
+int hits_jump(struct hits *hits, const struct hit *target, struct error *err);
 void hits_free(struct hits *hits);
 
 #endif

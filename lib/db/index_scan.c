@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "engine/memtable_order.h"
-
 enum { MIN_BITMAP_BYTES = 16 * 1024 };
 
 bool index_is_ready(const struct reading *reading, const struct index *index)
@@ -11,7 +9,7 @@ bool index_is_ready(const struct reading *reading, const struct index *index)
     for (size_t i = 0; i < reading->part_count; i++)
         if (!memtable_can_index(reading->parts[i]))
             return false;
-    return table_has_index(reading->table, index->id);
+    return !index->is_building && table_has_index(reading->table, index->id);
 }
 
 void index_scan_free(struct index_scan *scan)
@@ -25,78 +23,109 @@ void index_scan_free(struct index_scan *scan)
     arena_free(&scan->hit_arena);
 }
 
-static int compare_hits(const struct lookup *lookup, const struct hit *a, const struct hit *b)
+int index_scan_compare(const struct index_scan *scan, const struct hit *a, const struct hit *b)
 {
-    int order = lookup->plan->by_value ? prefix_compare(&lookup->layout, a->value, b->value, 1) : 0;
-    if (order == 0)
-        order = partition_compare(&a->partition, &b->partition);
-    if (order == 0)
-        order = clustering_compare(schema_clustering(lookup->schema), a->clustering, b->clustering);
-    return order;
+    const struct search *search = &scan->search;
+    return hit_compare(search->schema, search->lookup.index, search->by_term,
+                       search->reverse ? b : a, search->reverse ? a : b);
 }
 
-static int compare_sources(const void *context, const void *a, const void *b)
+static int compare_sources(const void *scan, const void *a, const void *b)
 {
-    const struct lookup *lookup = context;
-    const struct hits *first = lookup->plan->reverse ? b : a;
-    const struct hits *second = lookup->plan->reverse ? a : b;
-    return compare_hits(lookup, &first->hit, &second->hit);
+    return index_scan_compare(scan, &((const struct hits *)a)->hit, &((const struct hits *)b)->hit);
 }
 
 /* Starts on a memtable's part or else a file. A source without hits leaves its memory to the next.
  */
-static int add_source(struct index_scan *scan, struct memtable_part *part,
-                      const struct sstable *base, const struct run *entries, struct error *err)
+static int add_source(struct index_scan *scan, struct memtable_part *part, const struct run *base,
+                      const struct run *entries, struct error *err)
 {
     struct hits *hits =
         buffer_object(&scan->sources, BUFFER_COUNT(&scan->heap_items, void *), sizeof(struct hits));
     if (hits == NULL)
         return error_nomem(err);
-    const int rc = part != NULL ? hits_start_memtable(hits, &scan->lookup, part, err)
-                                : hits_start_file(hits, &scan->lookup, base, entries, err);
+    const int rc = part != NULL ? hits_start_memtable(hits, &scan->search, part, err)
+                                : hits_start_file(hits, &scan->search, base, entries, err);
     if (rc == WIDECOL_OK && hits->has_hit)
         buffer_put(&scan->heap_items, &hits, sizeof(void *));
     return scan->heap_items.failed ? error_nomem(err) : rc;
 }
 
-int index_scan_start(struct index_scan *scan, const struct reading *reading,
-                     const struct plan *plan, struct decompressor *decompressor,
-                     size_t memory_bytes, struct error *err)
+static int add_files(struct index_scan *scan, const struct table *table, const struct plan *plan,
+                     struct error *err)
 {
-    const struct table *table = reading->table;
-    const size_t share_bytes = memory_bytes / (table->file_count + 1);
-    scan->lookup = (struct lookup){plan, table->schema, index_layout(table->schema, plan->index),
-                                   decompressor, round_up(MAX(share_bytes, MIN_BITMAP_BYTES), 8)};
-    buffer_clear(&scan->heap_items);
-    int rc = WIDECOL_OK;
-    for (size_t i = 0; rc == WIDECOL_OK && i < reading->part_count; i++)
-        rc = add_source(scan, reading->parts[i], NULL, NULL, err);
+    const struct index *index = scan->search.lookup.index;
     const struct sstable *base = NULL;
-    for (size_t i = 0; rc == WIDECOL_OK && i < table->file_count; i++) {
+    int rc = WIDECOL_OK;
+    for (size_t i = 0; i < table->file_count; i++) {
         const struct sstable *file = table->files[i];
         if (file->id.kind == FILE_TABLE)
             base = file;
-        else if (file->id.part == plan->index->id && file->run_count > 0 && base != NULL &&
-                 base->sections[SECTION_ROWS] != NULL && base->first_token <= plan->last_token &&
-                 base->last_token >= plan->first_token)
-            rc = add_source(scan, NULL, base, &file->runs[0], err);
+        /* A view's tokens are not the table's. */
+        if (base == NULL || file->id.part != index->id ||
+            (index->view == NULL && (base->first_token > plan->bounds.last_token ||
+                                     base->last_token < plan->bounds.first_token)))
+            continue;
+        for (size_t j = 0; rc == WIDECOL_OK && j < file->run_count; j++) {
+            const struct run *rows = base->sections[file->runs[j].section];
+            if (rows != NULL)
+                rc = add_source(scan, NULL, rows, &file->runs[j], err);
+        }
     }
-    scan->heap =
-        (struct heap){BUFFER_ITEMS(&scan->heap_items, void *),
-                      BUFFER_COUNT(&scan->heap_items, void *), compare_sources, &scan->lookup};
+    return rc;
+}
+
+int index_scan_start(struct index_scan *scan, struct reader *reader, const struct plan *plan,
+                     const struct lookup *lookup, size_t memory_bytes, struct error *err)
+{
+    const struct reading *reading = &reader->reading;
+    struct search *search = &scan->search;
+    search->schema = reading->table->schema;
+    search->lookup = *lookup;
+    search->by_term = plan->by_value || lookup->index->view != NULL;
+    search->reverse = plan->reverse;
+    search->sequence = reading->sequence;
+    search->layout = index_layout(lookup->index);
+    search->decompressor = &reader->decompressor;
+    search->bitmap_bytes =
+        round_up(MAX(memory_bytes / (reading->table->file_count + 1), MIN_BITMAP_BYTES), 8);
+
+    buffer_clear(&scan->heap_items);
+    int rc = add_files(scan, reading->table, plan, err);
+    for (size_t i = 0; rc == WIDECOL_OK && i < reading->part_count; i++)
+        rc = add_source(scan, reading->parts[i], NULL, NULL, err);
+    scan->heap = (struct heap){BUFFER_ITEMS(&scan->heap_items, void *),
+                               BUFFER_COUNT(&scan->heap_items, void *), compare_sources, scan};
     heap_arrange(&scan->heap);
     return rc;
+}
+
+int index_scan_skip_to(struct index_scan *scan, const struct hit *target, struct error *err)
+{
+    while (scan->heap.count > 0 && index_scan_compare(scan, index_scan_peek(scan), target) < 0) {
+        struct hits *first = scan->heap.items[0];
+        int rc = hits_jump(first, target, err);
+        while (rc == WIDECOL_OK && first->has_hit &&
+               index_scan_compare(scan, &first->hit, target) < 0)
+            rc = hits_step(first, err);
+        if (rc != WIDECOL_OK)
+            return rc;
+        heap_advance(&scan->heap, first->has_hit);
+    }
+    return WIDECOL_OK;
 }
 
 static bool keep_hit(struct index_scan *scan, const struct hit *hit)
 {
     struct arena *arena = &scan->hit_arena;
     arena_reset(arena);
-    scan->hit.value = values_keep(hit->value, scan->lookup.plan->by_value, arena);
-    scan->hit.partition = hit->partition;
+    scan->hit =
+        (struct hit){values_keep(hit->term, scan->search.by_term, arena), hit->partition, NULL};
+    if (hit->clustering == NULL)
+        return scan->hit.term != NULL;
     scan->hit.clustering =
-        values_keep(hit->clustering, schema_clustering(scan->lookup.schema)->count, arena);
-    return scan->hit.value != NULL && scan->hit.clustering != NULL;
+        values_keep(hit->clustering, schema_clustering(scan->search.schema)->count, arena);
+    return scan->hit.term != NULL && scan->hit.clustering != NULL;
 }
 
 int index_scan_next(struct index_scan *scan, struct error *err)
@@ -104,15 +133,14 @@ int index_scan_next(struct index_scan *scan, struct error *err)
     struct heap *heap = &scan->heap;
     if (heap->count == 0)
         return WIDECOL_DONE;
-    struct hits *first = heap->items[0];
-    if (!keep_hit(scan, &first->hit))
+    if (!keep_hit(scan, index_scan_peek(scan)))
         return error_nomem(err);
     do {
+        struct hits *first = heap->items[0];
         const int rc = hits_step(first, err);
         if (rc != WIDECOL_OK)
             return rc;
         heap_advance(heap, first->has_hit);
-        first = heap->items[0];
-    } while (heap->count > 0 && compare_hits(&scan->lookup, &first->hit, &scan->hit) == 0);
+    } while (heap->count > 0 && index_scan_compare(scan, index_scan_peek(scan), &scan->hit) == 0);
     return WIDECOL_OK;
 }

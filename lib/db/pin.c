@@ -96,11 +96,16 @@ static void open_on_present(struct pin *pin)
     pin->now_s = expires ? timekeeper_now_s(&db->time) : 0;
 }
 
+void pin_open_briefly(struct pin *pin)
+{
+    lock(pin);
+    open_on_present(pin);
+}
+
 int pin_open(struct pin *pin, struct pin *snapshot, struct error *err)
 {
     if (snapshot == NULL) {
-        lock(pin);
-        open_on_present(pin);
+        pin_open_briefly(pin);
     } else {
         const int rc = pin_lock(snapshot, err);
         if (rc != WIDECOL_OK)
@@ -140,15 +145,15 @@ void pin_close(struct pin *pin)
     pin_close_locked(pin);
 }
 
-/* Returns the generation of the oldest open pins, or 0 unless others are stale too. */
+/* Returns the generation of the oldest open pins, or 0 unless others have outlived a flush too. */
 static uint64_t find_victims(struct database *db)
 {
-    const uint64_t present = atomic_load(&db->generation);
+
     uint64_t oldest = UINT64_MAX;
     uint64_t newest = 0;
     for (struct pin *pin = db->pins; pin != NULL; pin = pin->next) {
         const uint64_t generation = atomic_load(&pin->open_generation);
-        if (generation == 0 || generation == present ||
+        if (generation == 0 || generation >= db->flushed_generation ||
             generation == atomic_load(&pin->doomed_generation))
             continue;
         oldest = MIN(oldest, generation);
@@ -185,5 +190,7 @@ void pins_sweep(struct database *db, bool may_evict)
         if (victims == 0)
             break;
     }
+    if (may_evict)
+        db->flushed_generation = atomic_load(&db->generation);
     mutex_unlock(&db->pins_lock);
 }

@@ -33,6 +33,9 @@ void pin_destroy(struct pin *pin);
  * pin is then locked. */
 int pin_open(struct pin *pin, struct pin *snapshot, struct error *err);
 
+/* Locks the pin on the present, for a read that ends with pin_unlock and cannot be evicted. */
+void pin_open_briefly(struct pin *pin);
+
 /* Locks an open pin, or fails with WIDECOL_EVICTED. */
 int pin_lock(struct pin *pin, struct error *err);
 void pin_unlock(struct pin *pin);

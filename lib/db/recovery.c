@@ -106,14 +106,16 @@ static bool is_in_use(const struct catalog *catalog, struct file_id id)
     return false;
 }
 
-/* Old segments must be gone for good, since new commits may take the numbers of their torn tail. */
-static int sweep(struct database *db, const struct file_id *ids, size_t count, struct error *err)
+/* Removes the log's segments, or the other files that are not in use. Segments must be gone for
+ * good, since new commits may take the numbers of their torn tail. */
+static int sweep(struct database *db, const struct file_id *ids, size_t count, bool takes_log,
+                 struct error *err)
 {
     struct env *env = db->env;
     bool has_removed = false;
     int rc = WIDECOL_OK;
     for (size_t i = 0; rc == WIDECOL_OK && i < count; i++) {
-        if (is_in_use(db->view.catalog, ids[i]))
+        if ((ids[i].kind == FILE_LOG) != takes_log || is_in_use(db->view.catalog, ids[i]))
             continue;
         /* The manifest that lets them go may itself not be durable yet. */
         if (!has_removed)
@@ -135,13 +137,16 @@ int recover(struct database *db, struct error *err)
     const size_t count = BUFFER_COUNT(&files, struct file_id);
     if (rc == WIDECOL_OK)
         rc = load(db, count > 0, err);
+    /* What a crash left half written may be what fills the disk. */
+    if (rc == WIDECOL_OK)
+        rc = sweep(db, ids, count, false, err);
     if (rc == WIDECOL_OK)
         rc = replay_log(db, ids, count, err);
     if (rc == WIDECOL_OK)
         rc = flush_all(db, err);
     if (rc == WIDECOL_OK) {
         atomic_store(&db->synced_sequence, atomic_load(&db->applied_sequence));
-        rc = sweep(db, ids, count, err);
+        rc = sweep(db, ids, count, true, err);
     }
     buffer_free(&files);
     return rc;

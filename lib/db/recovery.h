@@ -5,7 +5,7 @@
 #include "db/database.h"
 
 /* Loads or creates the manifest, replays the log into table files, and removes what is left over.
- * If a file is damaged, nothing is removed. */
+ * If a file is damaged, nothing that holds data is removed. */
 int recover(struct database *db, struct error *err);
 
 #endif

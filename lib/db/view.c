@@ -69,12 +69,14 @@ void view_settle_files(struct database *db, uint32_t table_id, struct buffer *fi
     files_release(files);
 }
 
+/* Slowing writers helps only where compaction can catch up. */
 static void update_throttle(struct database *db, const struct catalog *catalog)
 {
     size_t most_files = POLICY_CROWDED_FILES;
     for (size_t i = 0; i < catalog->table_count; i++)
         for (size_t j = 0; j < (size_t)1 << catalog->tables[i]->shard_bits; j++)
-            most_files = MAX(most_files, catalog->tables[i]->shards[j].file_count);
+            if (!shard_is_stuck(&catalog->tables[i]->shards[j]))
+                most_files = MAX(most_files, catalog->tables[i]->shards[j].file_count);
     const int64_t excess = (int64_t)most_files - POLICY_CROWDED_FILES;
     atomic_store(&db->throttle_us, MIN(excess * THROTTLE_STEP_US, THROTTLE_MAX_US));
 }

@@ -37,8 +37,8 @@ int view_save_time(struct database *db, struct error *err);
 
 static inline int table_dropped(const struct schema *schema, struct error *err)
 {
-    return error_set(err, WIDECOL_NOT_FOUND, "table %s.%s has been dropped", schema->keyspace,
-                     schema->name);
+    return error_set(err, WIDECOL_NOT_FOUND, "%s %s.%s has been dropped",
+                     schema->view_id != 0 ? "view" : "table", schema->keyspace, schema->name);
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "db/commit.h"
 #include "db/compaction.h"
+#include "db/ddl.h"
 #include "db/flush.h"
 #include "db/pin.h"
 #include "db/view.h"
@@ -103,31 +104,25 @@ static bool is_flush_ahead(struct database *db)
     return has_sealed;
 }
 
-static uint64_t settle_count(struct database *db)
-{
-    mutex_lock(&db->worker_lock);
-    const uint64_t count = db->settle_count;
-    mutex_unlock(&db->worker_lock);
-    return count;
-}
-
 static void *run_compactor(void *argument)
 {
     struct database *db = argument;
-    /* A table that cannot be compacted is left alone for a while, and holds up no other. */
-    uint32_t avoided_id = 0;
-    int64_t retry_us = 0;
-    uint64_t settles = 0;
-    for (uint64_t seen = 0; wait_for_work(db, &seen) && !atomic_load(&db->has_failed);) {
-        if (steady_us(db) >= retry_us || settle_count(db) != settles)
-            avoided_id = 0;
-        settles = settle_count(db);
+    int64_t retry_us = 0; /* When to try again what has failed, or INT64_MAX. */
+    for (uint64_t seen = UINT64_MAX; wait_for_work(db, &seen) && !atomic_load(&db->has_failed);) {
         struct error err;
+        int rc = WIDECOL_OK;
+        if (atomic_exchange(&db->wants_retry, false) || steady_us(db) >= retry_us) {
+            retry_us = INT64_MAX;
+            compact_retry(db);
+            rc = ddl_resume_views(db, db->last_unfinished_view, &err);
+        }
         /* A step that does something wakes the workers, and so leads to the next. */
-        const int rc = compact_step(db, is_quiet(db) && !is_flush_ahead(db), &avoided_id, &err);
+        if (rc == WIDECOL_OK)
+            rc = compact_step(db, is_quiet(db) && !is_flush_ahead(db), &err);
         if (rc != WIDECOL_OK && rc != WIDECOL_DONE) {
             report(db, "compacting", &err);
-            retry_us = steady_us(db) + RETRY_US;
+            retry_us = MIN(retry_us, steady_us(db) + RETRY_US);
+            workers_wake(db);
         }
     }
     return NULL;
@@ -157,6 +152,7 @@ static void *run_syncer(void *argument)
 int workers_start(struct database *db, struct error *err)
 {
     db->quiet_since_us = steady_us(db);
+    db->last_unfinished_view = ddl_last_unfinished_view(db);
     int rc = thread_start(&db->workers[0], "widecol-flush", run_flusher, db, err);
     if (rc == WIDECOL_OK)
         rc = thread_start(&db->workers[1], "widecol-compact", run_compactor, db, err);
@@ -180,12 +176,14 @@ int workers_settle(struct database *db, struct error *err)
 {
     mutex_lock(&db->worker_lock);
     const uint64_t failure_count = db->worker_failure_count;
-    db->settle_count++;
+
     mutex_unlock(&db->worker_lock);
 
+    atomic_store(&db->wants_retry, true);
     int rc;
     while ((rc = database_check(db, err)) == WIDECOL_OK &&
-           (is_flush_ahead(db) || (rc = compact_check_due(db, err)) == WIDECOL_OK)) {
+           (is_flush_ahead(db) || ddl_last_unfinished_view(db) != 0 ||
+            (rc = compact_check_due(db, err)) == WIDECOL_OK)) {
         workers_wake(db);
         thread_sleep(SETTLE_POLL_US);
         mutex_lock(&db->worker_lock);

@@ -10,6 +10,7 @@ struct block {
     const struct layout *layout;
     unsigned row_count;
     unsigned partition_count;
+    bool has_huge;
     uint64_t dead;          /* The rows that have no value at all, a bit each. */
     int64_t first_expiry_s; /* No value expires before this second. */
     struct ints partition_ends;
@@ -71,6 +72,10 @@ static inline int block_row_is_after(const struct block *block, unsigned row,
 int block_search(const struct block *block, unsigned low, unsigned high,
                  const struct position *position, const struct decoding *decoding, unsigned *found,
                  struct error *err);
+
+/* The clustering lies in the decoding's arena, or in the file. */
+int block_clustering(const struct block *block, unsigned row, const struct decoding *decoding,
+                     const widecol_value **clustering, struct error *err);
 
 /* Reads one column of `count` rows, with null for those that have no value. It ignores expiry. */
 int block_read_column(struct block *block, const struct column *column, unsigned first,

@@ -10,13 +10,21 @@ struct column_writer {
     uint64_t own;
     struct buffer lives; /* Of the cells in `own`, with times relative to their row's. */
     struct values_writer values;
+    struct element_writer *elements; /* NULL unless it has paths. */
+};
+
+struct element_writer {
+    int64_t row_counts[BLOCK_MAX_ROWS];
+    struct buffer flags; /* Of int64_t. */
+    struct values_writer paths;
 };
 
 void block_writer_init(struct block_writer *block, struct sstable_writer *file,
-                       uint32_t clustering_count)
+                       const struct schema *schema, uint32_t clustering_count)
 {
     memset(block, 0, sizeof *block);
     block->file = file;
+    block->schema = schema;
     block->clustering_count = clustering_count;
     block->first_expiry_s = INT64_MAX;
     for (uint32_t i = 0; i < clustering_count; i++)
@@ -42,7 +50,24 @@ static struct column_writer *new_column(struct block_writer *block, uint32_t id)
         buffer_put(&block->columns, &(void *){NULL}, sizeof(void *));
     if (block->columns.failed)
         return NULL;
-    return columns_of(block)[id] = calloc(1, sizeof(struct column_writer));
+    const struct column *defined = schema_column(block->schema, id);
+    const bool has_paths = defined != NULL && defined->path_type != NULL;
+    struct column_writer *column =
+        calloc(1, sizeof *column + (has_paths ? sizeof *column->elements : 0));
+    if (column != NULL && has_paths)
+        column->elements = (struct element_writer *)(column + 1);
+    return columns_of(block)[id] = column;
+}
+
+static void add_element(struct block_writer *block, struct element_writer *elements,
+                        const struct cell *cell, bool has_own_life)
+{
+    elements->row_counts[block->row_count]++;
+    buffer_put_u64(&elements->flags, (cell_has_path(cell) ? STORED_PATH : 0U) |
+                                         (cell->value.kind != WIDECOL_NULL ? STORED_VALUE : 0U) |
+                                         (has_own_life ? STORED_LIFE : 0U));
+    if (cell_has_path(cell))
+        block->estimated_bytes += values_writer_add(&elements->paths, block->file, &cell->path);
 }
 
 static void add_cell(struct block_writer *block, const struct cell *cell,
@@ -60,7 +85,10 @@ static void add_cell(struct block_writer *block, const struct cell *cell,
         buffer_put_u32(&block->used, id);
     const uint64_t bit = (uint64_t)1 << block->row_count;
     column->present |= bit;
-    if (unlikely(!life_equal(&cell->life, row_life))) {
+    const bool has_own_life = !life_equal(&cell->life, row_life);
+    if (unlikely(column->elements != NULL))
+        add_element(block, column->elements, cell, has_own_life);
+    if (unlikely(has_own_life)) {
         struct life life = cell->life;
         life.stamp.time_us =
             (int64_t)((uint64_t)life.stamp.time_us - (uint64_t)row_life->stamp.time_us);
@@ -71,6 +99,7 @@ static void add_cell(struct block_writer *block, const struct cell *cell,
     if (likely(cell->value.kind != WIDECOL_NULL)) {
         column->valued |= bit;
         block->dead &= ~bit;
+        block->has_huge |= cell->value.size >= HUGE_VALUE_BYTES;
         block->estimated_bytes += values_writer_add(&column->values, block->file, &cell->value);
         if (cell->life.expiry_s != 0)
             block->first_expiry_s = MIN(block->first_expiry_s, cell->life.expiry_s);
@@ -120,21 +149,41 @@ static void put_piece(struct buffer *piece, struct buffer *out)
 static void put_lives(struct block_writer *block, struct buffer *lives, struct buffer *out)
 {
     const size_t count = BUFFER_COUNT(lives, struct life);
-    int64_t fields[3][BLOCK_MAX_ROWS];
-    for (size_t i = 0; i < count; i++) {
+    int64_t *fields = (void *)buffer_reserve(&block->fields, 3 * count * sizeof *fields);
+    for (size_t i = 0; fields != NULL && i < count; i++) {
         const struct life *life = &BUFFER_ITEMS(lives, struct life)[i];
-        fields[0][i] = life->stamp.time_us;
-        fields[1][i] = life->stamp.counter;
-        fields[2][i] = life->expiry_s;
+        fields[i] = life->stamp.time_us;
+        fields[count + i] = life->stamp.counter;
+        fields[2 * count + i] = life->expiry_s;
     }
-    for (size_t field = 0; field < COUNT_OF(fields); field++)
-        ints_put(&block->numbers, fields[field], count);
+    for (size_t field = 0; fields != NULL && field < 3; field++)
+        ints_put(&block->numbers, fields + field * count, count);
+    out->failed |= fields == NULL;
     put_piece(&block->numbers, out);
     out->failed |= lives->failed;
     buffer_clear(lives);
 }
 
-static void put_column(struct block_writer *block, struct column_writer *column, struct buffer *out)
+static void put_elements(struct block_writer *block, struct column_writer *column,
+                         struct buffer *out)
+{
+    struct element_writer *elements = column->elements;
+    const size_t count = BUFFER_COUNT(&elements->flags, int64_t);
+    buffer_put_u8(out, COLUMN_HAS_PATHS);
+    buffer_put_varint(out, count);
+    for (unsigned row = 1; row < block->row_count; row++)
+        elements->row_counts[row] += elements->row_counts[row - 1];
+    ints_put(out, elements->row_counts, block->row_count);
+    memset(elements->row_counts, 0, sizeof elements->row_counts);
+    ints_put(out, BUFFER_ITEMS(&elements->flags, int64_t), count);
+    out->failed |= elements->flags.failed;
+    buffer_clear(&elements->flags);
+    put_lives(block, &column->lives, out);
+    values_writer_put(&elements->paths, block->file, &block->numbers);
+    put_piece(&block->numbers, out);
+}
+
+static void put_masks(struct block_writer *block, struct column_writer *column, struct buffer *out)
 {
     const bool sparse = column->present != low_bits(block->row_count);
     const bool has_nulls = column->valued != column->present;
@@ -148,6 +197,14 @@ static void put_column(struct block_writer *block, struct column_writer *column,
         put_mask(block, column->own, out);
         put_lives(block, &column->lives, out);
     }
+}
+
+static void put_column(struct block_writer *block, struct column_writer *column, struct buffer *out)
+{
+    if (column->elements != NULL)
+        put_elements(block, column, out);
+    else
+        put_masks(block, column, out);
     values_writer_put(&column->values, block->file, out);
     column->present = column->valued = column->own = 0;
 }
@@ -157,7 +214,8 @@ static void put_header(struct block_writer *block, struct buffer *out)
     const bool expires = block->first_expiry_s != INT64_MAX;
     buffer_put_varint(out, block->row_count);
     buffer_put_varint(out, block->partition_count);
-    buffer_put_u8(out, (block->dead != 0 ? BLOCK_HAS_DEAD : 0) | (expires ? BLOCK_EXPIRES : 0));
+    buffer_put_u8(out, (block->dead != 0 ? BLOCK_HAS_DEAD : 0) | (expires ? BLOCK_EXPIRES : 0) |
+                           (block->has_huge ? BLOCK_HAS_HUGE : 0));
     if (block->dead != 0)
         put_mask(block, block->dead, out);
     if (expires)
@@ -207,6 +265,7 @@ uint64_t block_writer_flush(struct block_writer *block, size_t *size)
     block->row_count = block->partition_count = 0;
     block->estimated_bytes = 0;
     block->dead = 0;
+    block->has_huge = false;
     block->first_expiry_s = INT64_MAX;
     return chunk_end(block->file);
 }
@@ -220,12 +279,16 @@ void block_writer_finish(struct block_writer *block)
         if (column == NULL)
             continue;
         values_writer_finish(&column->values, block->file);
+        if (column->elements != NULL) {
+            values_writer_finish(&column->elements->paths, block->file);
+            buffer_free(&column->elements->flags);
+        }
         buffer_free(&column->lives);
         free(column);
     }
     strings_free(&block->keys);
-    struct buffer *buffers[] = {&block->lives,   &block->columns, &block->used,
-                                &block->content, &block->piece,   &block->numbers};
+    struct buffer *buffers[] = {&block->lives, &block->columns, &block->used,  &block->content,
+                                &block->piece, &block->numbers, &block->fields};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
 }

@@ -6,10 +6,12 @@
 
 struct block_writer {
     struct sstable_writer *file;
+    const struct schema *schema;
     uint32_t clustering_count;
     unsigned row_count;
     size_t estimated_bytes;
     uint64_t dead;
+    bool has_huge;
     int64_t first_expiry_s;
     struct strings keys;
     unsigned partition_count;
@@ -20,11 +22,12 @@ struct block_writer {
     struct buffer content;
     struct buffer piece;
     struct buffer numbers;
+    struct buffer fields;
     struct values_writer clustering[WIDECOL_MAX_KEY_COLUMNS];
 };
 
 void block_writer_init(struct block_writer *block, struct sstable_writer *file,
-                       uint32_t clustering_count);
+                       const struct schema *schema, uint32_t clustering_count);
 
 /* The rows that follow belong to this partition. */
 void block_writer_partition(struct block_writer *block, const uint8_t *key, size_t size);

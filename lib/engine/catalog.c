@@ -13,9 +13,9 @@ struct catalog *catalog_copy(const struct catalog *from, size_t more_keyspaces, 
     catalog->keyspaces =
         arena_alloc(&catalog->arena, (keyspace_count + more_keyspaces) * sizeof(void *));
     catalog->tables = arena_alloc(&catalog->arena, (table_count + more_tables) * sizeof(void *));
-    bool copied = catalog->keyspaces != NULL && catalog->tables != NULL;
+    const bool copied = catalog->keyspaces != NULL && catalog->tables != NULL;
     for (size_t i = 0; copied && i < keyspace_count; i++)
-        copied = catalog_add_keyspace(catalog, from->keyspaces[i]);
+        catalog->keyspaces[catalog->keyspace_count++] = keyspace_retain(from->keyspaces[i]);
     for (size_t i = 0; copied && i < table_count; i++)
         catalog->tables[catalog->table_count++] = table_retain(from->tables[i]);
     if (copied)
@@ -24,16 +24,23 @@ struct catalog *catalog_copy(const struct catalog *from, size_t more_keyspaces, 
     return NULL;
 }
 
-bool catalog_add_keyspace(struct catalog *catalog, const char *name)
+/* Returns the count if there is none of that name. */
+static size_t keyspace_place(const struct catalog *catalog, const char *name)
 {
-    const char *copy = arena_string(&catalog->arena, name, strlen(name));
-    if (copy == NULL)
-        return false;
-    size_t place = catalog->keyspace_count++;
-    for (; place > 0 && strcmp(catalog->keyspaces[place - 1], name) > 0; place--)
-        catalog->keyspaces[place] = catalog->keyspaces[place - 1];
-    catalog->keyspaces[place] = copy;
-    return true;
+    size_t place = 0;
+    while (place < catalog->keyspace_count && strcmp(catalog->keyspaces[place]->name, name) != 0)
+        place++;
+    return place;
+}
+
+void catalog_put_keyspace(struct catalog *catalog, struct keyspace *keyspace)
+{
+    const size_t place = keyspace_place(catalog, keyspace->name);
+    if (place == catalog->keyspace_count)
+        catalog->keyspace_count++;
+    else
+        keyspace_release(catalog->keyspaces[place]);
+    catalog->keyspaces[place] = keyspace;
 }
 
 /* Removes the tables of a keyspace or, if that is NULL, the one with this id. */
@@ -52,12 +59,10 @@ static void remove_tables(struct catalog *catalog, const char *keyspace, uint32_
 
 void catalog_remove_keyspace(struct catalog *catalog, const char *name)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < catalog->keyspace_count; i++)
-        if (strcmp(catalog->keyspaces[i], name) != 0)
-            catalog->keyspaces[kept++] = catalog->keyspaces[i];
-    catalog->keyspace_count = kept;
     remove_tables(catalog, name, 0);
+    const size_t place = keyspace_place(catalog, name);
+    keyspace_release(catalog->keyspaces[place]);
+    catalog->keyspaces[place] = catalog->keyspaces[--catalog->keyspace_count];
 }
 
 void catalog_remove_table(struct catalog *catalog, uint32_t id)
@@ -101,16 +106,16 @@ void catalog_release(struct catalog *catalog)
         return;
     for (size_t i = 0; i < catalog->table_count; i++)
         table_release(catalog->tables[i]);
+    for (size_t i = 0; i < catalog->keyspace_count; i++)
+        keyspace_release(catalog->keyspaces[i]);
     arena_free(&catalog->arena);
     free(catalog);
 }
 
-bool catalog_has_keyspace(const struct catalog *catalog, const char *name)
+struct keyspace *catalog_keyspace(const struct catalog *catalog, const char *name)
 {
-    for (size_t i = 0; i < catalog->keyspace_count; i++)
-        if (strcmp(catalog->keyspaces[i], name) == 0)
-            return true;
-    return false;
+    const size_t place = keyspace_place(catalog, name);
+    return place < catalog->keyspace_count ? catalog->keyspaces[place] : NULL;
 }
 
 struct table *catalog_table(const struct catalog *catalog, uint32_t id)
@@ -126,13 +131,16 @@ struct table *catalog_table_after(const struct catalog *catalog, uint32_t id)
     return place < catalog->table_count ? catalog->tables[place] : NULL;
 }
 
-struct table *catalog_table_named(const struct catalog *catalog, const char *keyspace,
-                                  const char *name)
+struct schema *catalog_schema_named(const struct catalog *catalog, const char *keyspace,
+                                    const char *name)
 {
     for (size_t i = 0; i < catalog->table_count; i++) {
-        const struct schema *schema = catalog->tables[i]->schema;
-        if (strcmp(schema->name, name) == 0 && strcmp(schema->keyspace, keyspace) == 0)
-            return catalog->tables[i];
+        struct schema *schema = catalog->tables[i]->schema;
+        if (strcmp(schema->keyspace, keyspace) != 0)
+            continue;
+        const struct index *view = schema_index_named(schema, name, true);
+        if (view != NULL || strcmp(schema->name, name) == 0)
+            return view != NULL ? view->view : schema;
     }
     return NULL;
 }

@@ -8,7 +8,7 @@
 struct catalog {
     struct refs refs;
     struct arena arena;
-    const char **keyspaces; /* Sorted. */
+    struct keyspace **keyspaces;
     size_t keyspace_count;
     struct table **tables; /* By id. */
     size_t table_count;
@@ -18,8 +18,8 @@ struct catalog {
  * it. `from` may be NULL. Returns NULL if memory runs out. */
 struct catalog *catalog_copy(const struct catalog *from, size_t more_keyspaces, size_t more_tables);
 
-/* Returns false if memory runs out. */
-bool catalog_add_keyspace(struct catalog *catalog, const char *name);
+/* Takes over the keyspace, in place of the one with its name or else as the last. */
+void catalog_put_keyspace(struct catalog *catalog, struct keyspace *keyspace);
 
 /* Removes its tables too. */
 void catalog_remove_keyspace(struct catalog *catalog, const char *name);
@@ -31,12 +31,11 @@ void catalog_remove_table(struct catalog *catalog, uint32_t id);
 struct catalog *catalog_retain(struct catalog *catalog);
 void catalog_release(struct catalog *catalog);
 
-bool catalog_has_keyspace(const struct catalog *catalog, const char *name);
-
 /* These return NULL if there is none. */
+struct keyspace *catalog_keyspace(const struct catalog *catalog, const char *name);
 struct table *catalog_table(const struct catalog *catalog, uint32_t id);
 struct table *catalog_table_after(const struct catalog *catalog, uint32_t id);
-struct table *catalog_table_named(const struct catalog *catalog, const char *keyspace,
-                                  const char *name);
+struct schema *catalog_schema_named(const struct catalog *catalog, const char *keyspace,
+                                    const char *name); /* Of a table or a view. */
 
 #endif

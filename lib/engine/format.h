@@ -20,7 +20,8 @@ enum {
     PAGE_PAYLOAD_BYTES = 4080,
     PAGE_BYTES = CHUNK_HEADER_BYTES + PAGE_PAYLOAD_BYTES,
     BLOCK_MAX_ROWS = 64, /* So that a set of rows is one word. */
-    LARGE_VALUE_BYTES = 2048
+    LARGE_VALUE_BYTES = 2048,
+    HUGE_VALUE_BYTES = 64 * 1024 /* Readers do not decode one ahead of time. */
 };
 
 struct block_entry {
@@ -33,8 +34,16 @@ _Static_assert(PAGE_PAYLOAD_BYTES % sizeof(struct block_entry) == 0, "entries fi
 
 enum { ENTRY_STARTS_PARTITION = 1, ENTRY_MAX_LINES = 0x7fff, ENTRY_OFFSET_SHIFT = 16 };
 
-enum block_flag { BLOCK_HAS_DEAD = 1, BLOCK_EXPIRES = 2 };
-enum column_flag { COLUMN_SPARSE = 1, COLUMN_HAS_NULLS = 2, COLUMN_HAS_LIVES = 4 };
+enum block_flag { BLOCK_HAS_DEAD = 1, BLOCK_EXPIRES = 2, BLOCK_HAS_HUGE = 4 };
+enum column_flag {
+    COLUMN_SPARSE = 1,
+    COLUMN_HAS_NULLS = 2,
+    COLUMN_HAS_LIVES = 4,
+    COLUMN_HAS_PATHS = 8
+};
+
+/* A column with paths has these for each cell, in place of the masks for each row. */
+enum cell_flag { STORED_PATH = 1, STORED_VALUE = 2, STORED_LIFE = 4 };
 
 enum encoding {
     ENCODING_INTS,       /* Integers, or the bits of doubles. */

@@ -6,6 +6,7 @@
 #include "base/sort.h"
 #include "engine/run_cursor.h"
 #include "engine/run_writer.h"
+#include "model/terms.h"
 
 /* A row of the index file. */
 struct entry {
@@ -14,12 +15,16 @@ struct entry {
 
 struct builder {
     const struct allowance *allowance;
-    const struct column *column;
+    const struct schema *schema;
+    const struct index *index;
+    enum section section;
     struct layout layout;
     struct partition_key partition;
     struct decompressor decompressor;
     struct buffer entries; /* Those gathered since the last run was written. */
     struct arena bytes;
+    struct buffer terms; /* Of one row. */
+    struct arena term_bytes;
     struct sstable_writer spill; /* Takes sorted runs, when not all entries fit in memory. */
 };
 
@@ -28,16 +33,21 @@ static size_t gathered_bytes(const struct builder *builder)
     return 2 * builder->entries.size + builder->bytes.held_bytes;
 }
 
-static int gather_block(struct builder *builder, struct run_cursor *cursor, struct error *err)
+static int gather_row(struct builder *builder, struct run_cursor *cursor, struct error *err)
 {
-    widecol_value values[BLOCK_MAX_ROWS];
-    const struct decoding decoding = {&builder->bytes, &builder->decompressor, false};
-    const int rc = block_read_column(&cursor->block, builder->column, 0, cursor->block.row_count,
-                                     (struct value_slots){values, 1}, &decoding, err);
-    for (unsigned row = 0; rc == WIDECOL_OK && row < cursor->block.row_count; row++) {
-        const struct entry entry = {{values[row], widecol_int((int64_t)run_ordinal(cursor) + row)}};
-        if (values[row].kind != WIDECOL_NULL)
-            buffer_put(&builder->entries, &entry, sizeof entry);
+    struct row row;
+    int rc = run_row(cursor, builder->schema, false, &row, err);
+    buffer_clear(&builder->terms);
+    arena_reset(&builder->term_bytes);
+    if (rc == WIDECOL_OK)
+        rc = index_terms(builder->schema, builder->index, run_partition(cursor), &row,
+                         &builder->term_bytes, &builder->terms, err);
+    for (size_t i = 0; rc == WIDECOL_OK && i < BUFFER_COUNT(&builder->terms, widecol_value); i++) {
+        struct entry entry = {{BUFFER_ITEMS(&builder->terms, widecol_value)[i],
+                               widecol_int((int64_t)run_ordinal(cursor))}};
+        if (!value_keep(entry.key, &builder->bytes))
+            return error_nomem(err);
+        buffer_put(&builder->entries, &entry, sizeof entry);
     }
     return builder->entries.failed ? error_nomem(err) : rc;
 }
@@ -55,16 +65,21 @@ static int write_gathered(struct builder *builder, struct sstable_writer *file, 
     struct keyed *sorted = malloc((2 * count + 1) * sizeof *sorted);
     if (sorted == NULL)
         return error_nomem(err);
-    const struct type *type = builder->column->type;
+    const struct type *type = builder->index->term_type;
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct keyed){type_abbreviate(type, entries[i].key), .pointer = &entries[i]};
     sort_keyed(sorted, sorted + count, count,
                type->stored_kind == WIDECOL_INT ? NULL : compare_values, type);
 
-    struct run_writer *run = run_writer_new(file, SECTION_ROWS, &builder->layout);
-    for (size_t i = 0; i < count && !sstable_writer_failed(file); i++)
-        run_writer_add(run, &builder->partition, i == 0,
-                       &(struct row){.clustering = sorted[i].pointer});
+    struct run_writer *run =
+        run_writer_new(file, builder->schema, builder->section, &builder->layout);
+    for (size_t i = 0; i < count && !sstable_writer_failed(file); i++) {
+        /* A list may have a value twice. */
+        if (i == 0 || sorted[i].key != sorted[i - 1].key ||
+            clustering_compare(&builder->layout, sorted[i].pointer, sorted[i - 1].pointer) != 0)
+            run_writer_add(run, &builder->partition, i == 0,
+                           &(struct row){.clustering = sorted[i].pointer});
+    }
     run_writer_finish(run);
     free(sorted);
     buffer_clear(&builder->entries);
@@ -72,20 +87,34 @@ static int write_gathered(struct builder *builder, struct sstable_writer *file, 
     return sstable_writer_status(file, err);
 }
 
-static int gather(struct builder *builder, const struct schema *schema, const struct run *rows,
-                  struct error *err)
+static int gather_partition(struct builder *builder, struct run_cursor *cursor, struct error *err)
 {
-    struct run_cursor cursor = {0};
-    run_cursor_start(&cursor, rows, schema_clustering(schema), &builder->decompressor);
-    int rc = WIDECOL_OK;
-    for (uint64_t block = 0; rc == WIDECOL_OK && block < rows->entries.count; block++) {
+    const struct partition_key key = *run_partition(cursor);
+    int rc = run_find(cursor, &key, &(struct position){.side = SIDE_BEFORE}, false, err);
+    while (rc == WIDECOL_OK && cursor->on_row) {
         rc = allowance_check(builder->allowance, err);
         if (rc == WIDECOL_OK && gathered_bytes(builder) > builder->allowance->memory_bytes / 4 * 3)
             rc = write_gathered(builder, &builder->spill, err);
         if (rc == WIDECOL_OK)
-            rc = run_seek_ordinal(&cursor, block * BLOCK_MAX_ROWS, err);
+            rc = gather_row(builder, cursor, err);
+        if (builder->index->names_partitions)
+            break;
         if (rc == WIDECOL_OK)
-            rc = gather_block(builder, &cursor, err);
+            rc = run_step(cursor, 1, false, err);
+    }
+    return rc;
+}
+
+static int gather(struct builder *builder, const struct run *rows, struct error *err)
+{
+    struct run_cursor cursor = {0};
+    run_cursor_start(&cursor, rows, &builder->schema->layouts[rows->section],
+                     &builder->decompressor);
+    int rc = run_seek_token(&cursor, INT64_MIN, err);
+    while (rc == WIDECOL_OK && cursor.in_partition) {
+        rc = gather_partition(builder, &cursor, err);
+        if (rc == WIDECOL_OK)
+            rc = run_next_partition(&cursor, err);
     }
     run_cursor_free(&cursor);
     return rc;
@@ -106,7 +135,8 @@ static int merge_runs(struct builder *builder, struct heap *heap, struct sstable
                       struct error *err)
 {
     heap_arrange(heap);
-    struct run_writer *run = run_writer_new(file, SECTION_ROWS, &builder->layout);
+    struct run_writer *run =
+        run_writer_new(file, builder->schema, builder->section, &builder->layout);
     int rc = sstable_writer_status(file, err);
     for (bool first = true; rc == WIDECOL_OK && heap->count > 0; first = false) {
         struct spilled_run *least = heap->items[0];
@@ -157,32 +187,43 @@ static int merge_spill(struct builder *builder, struct sstable_writer *file, str
     return rc;
 }
 
+static int write_section(struct builder *builder, const struct run *rows,
+                         struct sstable_writer *file, struct error *err)
+{
+    builder->section = rows->section;
+    sstable_writer_init(&builder->spill, file->out.env,
+                        (struct file_id){FILE_SCRATCH, file->out.id.number, 0},
+                        builder->allowance->memory_bytes / 4, file->summary);
+    int rc = gather(builder, rows, err);
+    if (rc == WIDECOL_OK)
+        rc = builder->spill.run_count == 0 ? write_gathered(builder, file, err)
+                                           : merge_spill(builder, file, err);
+    sstable_writer_free(&builder->spill);
+    return rc;
+}
+
 int index_write(const struct schema *schema, const struct index *index, const struct sstable *base,
                 const struct allowance *allowance, struct buffer *files, struct error *err)
 {
     struct builder builder = {.allowance = allowance,
-                              .column = schema_column(schema, index->column_id),
-                              .layout = index_layout(schema, index),
+                              .schema = schema,
+                              .index = index,
+                              .layout = index_layout(index),
                               .partition = index_partition()};
-    const struct summary summary = summary_start(base->summary.written_s, false);
-    const size_t writer_bytes = allowance->memory_bytes / 4;
     struct sstable_writer file;
     sstable_writer_init(&file, base->env, file_id_of_sstable(base->id.number, index->id),
-                        writer_bytes, summary);
-    sstable_writer_init(&builder.spill, base->env,
-                        (struct file_id){FILE_SCRATCH, base->id.number, 0}, writer_bytes, summary);
-
-    const struct run *rows = base->sections[SECTION_ROWS];
-    int rc = rows == NULL ? WIDECOL_OK : gather(&builder, schema, rows, err);
-    if (rc == WIDECOL_OK)
-        rc = builder.spill.run_count == 0 ? write_gathered(&builder, &file, err)
-                                          : merge_spill(&builder, &file, err);
+                        allowance->memory_bytes / 4, summary_start(base->summary.written_s, false));
+    int rc = WIDECOL_OK;
+    for (size_t i = 0; rc == WIDECOL_OK && i < base->run_count; i++)
+        if (index_covers(schema, index, base->runs[i].section))
+            rc = write_section(&builder, &base->runs[i], &file, err);
     if (rc == WIDECOL_OK)
         rc = sstable_writer_finish_into(&file, files, err);
     sstable_writer_free(&file);
-    sstable_writer_free(&builder.spill);
     buffer_free(&builder.entries);
+    buffer_free(&builder.terms);
     arena_free(&builder.bytes);
+    arena_free(&builder.term_bytes);
     decompressor_free(&builder.decompressor);
     return rc;
 }

@@ -1,6 +1,7 @@
 /* index_writer.h - writes the index file that goes with one table file.
- * It is a run with one partition, whose rows are (value, ordinal) and have no cells. It says only
- * that the table file has that value in that row, so it is never updated and dies with that file.
+ * For each section that the index covers, it has a run with one partition, whose rows are (term,
+ * ordinal) and have no cells. It says only that the table file has that term in that row, so it is
+ * never updated and dies with that file.
  */
 #ifndef ENGINE_INDEX_WRITER_H
 #define ENGINE_INDEX_WRITER_H

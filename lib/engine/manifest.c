@@ -6,6 +6,7 @@
 
 static void put_table(struct buffer *out, const struct table *table)
 {
+    buffer_put_string(out, table->schema->keyspace);
     schema_encode(table->schema, out);
     buffer_put_varint(out, table->since_sequence);
     buffer_put_u8(out, table->took_explicit);
@@ -34,7 +35,7 @@ static void encode(const struct manifest *manifest, const struct catalog *catalo
     buffer_put_varint(out, catalog->keyspace_count);
     buffer_put_varint(out, catalog->table_count);
     for (size_t i = 0; i < catalog->keyspace_count; i++)
-        buffer_put_string(out, catalog->keyspaces[i]);
+        keyspace_encode(catalog->keyspaces[i], out);
     for (size_t i = 0; i < catalog->table_count; i++)
         put_table(out, catalog->tables[i]);
     if (!out->failed)
@@ -98,11 +99,14 @@ static int take_file(struct env *env, struct input *in, struct buffer *files, st
     return WIDECOL_OK;
 }
 
-static int take_table(struct env *env, uint64_t shard_unit, struct input *in, struct table **table,
-                      struct error *err)
+static int take_table(struct env *env, const struct catalog *catalog, uint64_t shard_unit,
+                      struct input *in, struct table **table, struct error *err)
 {
     struct table draft = {.shard_unit = shard_unit};
-    int rc = schema_decode(in, &draft.schema, err);
+    const struct keyspace *keyspace = catalog_keyspace(catalog, input_string(in));
+    if (keyspace == NULL)
+        return damaged(env, "a table has no keyspace", err);
+    int rc = schema_decode(in, keyspace, &draft.schema, err);
     if (rc != WIDECOL_OK) {
         error_prefix(err, "%s/" MANIFEST_NAME, env->path);
         return rc;
@@ -136,12 +140,15 @@ static int decode(struct env *env, uint64_t shard_unit, struct input *in, struct
     const size_t table_count = input_bounded(in, input_left(in));
     struct catalog *catalog = *out = catalog_copy(NULL, keyspace_count, table_count);
     int rc = catalog == NULL ? error_nomem(err) : WIDECOL_OK;
-    for (size_t i = 0; rc == WIDECOL_OK && i < keyspace_count; i++)
-        if (!catalog_add_keyspace(catalog, input_string(in)))
-            rc = error_nomem(err);
+    for (size_t i = 0; rc == WIDECOL_OK && i < keyspace_count; i++) {
+        struct keyspace *keyspace;
+        rc = keyspace_decode(in, &keyspace, err);
+        if (rc == WIDECOL_OK)
+            catalog_put_keyspace(catalog, keyspace);
+    }
     for (size_t i = 0; rc == WIDECOL_OK && i < table_count; i++) {
         struct table *table;
-        rc = take_table(env, shard_unit, in, &table, err);
+        rc = take_table(env, catalog, shard_unit, in, &table, err);
         if (rc == WIDECOL_OK)
             catalog_put_table(catalog, table);
     }

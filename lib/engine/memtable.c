@@ -223,9 +223,21 @@ static struct row_version *make_version(struct memtable *memtable, const struct 
         return NULL;
     const size_t room =
         is_delta ? older->delta_room - MIN(size, older->delta_room) : size / DELTA_SHARE;
-    *version = (struct row_version){older, sequence, (uint32_t)size, (uint32_t)room, is_delta};
+    *version = (struct row_version){older,          sequence, (uint32_t)size,
+                                    (uint32_t)room, is_delta, mutation->section == SECTION_HEADS};
     memcpy(version->body, body, size);
     return version;
+}
+
+static inline bool note_version(struct memtable_part *part, const struct schema *schema,
+                                const struct memtable_partition *partition,
+                                const struct row_version *version)
+{
+    if (part->schema->index_count == 0)
+        return true;
+    part->memtable->reserved_bytes += (size_t)schema->index_count * SORTED_INDEX_ENTRY_BYTES;
+    return journal_add(&part->new_rows, (struct journal_entry){partition, version},
+                       &part->memtable->arena);
 }
 
 static bool apply_row(struct memtable_part *part, struct memtable_partition *partition,
@@ -250,22 +262,19 @@ static bool apply_row(struct memtable_part *part, struct memtable_partition *par
     else if (!tree_insert(&partition->rows, &cursor, search.key.abbreviation, version, time_us,
                           &memtable->arena))
         return false;
-    if (part->schema->index_count == 0)
-        return true;
-    memtable->reserved_bytes += (size_t)schema->index_count * SORTED_INDEX_ENTRY_BYTES;
-    return journal_add(&part->new_rows, (struct journal_entry){partition, version},
-                       &memtable->arena);
+    return note_version(part, schema, partition, version);
 }
 
-static bool apply_head(struct memtable *memtable, struct memtable_partition *partition,
+static bool apply_head(struct memtable_part *part, struct memtable_partition *partition,
                        const struct schema *schema, const struct mutation *mutation,
                        uint64_t sequence)
 {
     const struct row_version *version =
-        make_version(memtable, schema, mutation, atomic_load(&partition->head), sequence);
-    if (version != NULL)
-        atomic_store_explicit(&partition->head, version, memory_order_release);
-    return version != NULL;
+        make_version(part->memtable, schema, mutation, atomic_load(&partition->head), sequence);
+    if (version == NULL)
+        return false;
+    atomic_store_explicit(&partition->head, version, memory_order_release);
+    return note_version(part, schema, partition, version);
 }
 
 static int collect_boundary(void *context, const struct boundary *boundary, struct error *err)
@@ -318,7 +327,7 @@ static void note_traits(struct memtable_part *part, const struct mutation *mutat
     struct memtable *memtable = part->memtable;
     const struct origin origin = origin_load(mutation->body);
     part->oldest = stamp_min(part->oldest, origin.stamp);
-    part->took_explicit |= stamp_is_explicit(origin.stamp);
+    part->took_explicit |= stamp_is_explicit(origin.stamp) || (mutation->traits & MUTATION_RAISED);
     memtable->deletes_rows |= (mutation->traits & MUTATION_DELETES_ROWS) != 0;
     if (mutation->traits & MUTATION_EXPIRES)
         atomic_store_explicit(&memtable->expires, true, memory_order_relaxed);
@@ -334,7 +343,7 @@ int memtable_apply(struct memtable_part *part, const struct schema *schema,
     if (applied && mutation->section == SECTION_ROWS)
         applied = apply_row(part, partition, schema, mutation, sequence);
     else if (applied && mutation->section == SECTION_HEADS)
-        applied = apply_head(memtable, partition, schema, mutation, sequence);
+        applied = apply_head(part, partition, schema, mutation, sequence);
     else if (applied)
         applied = apply_range(memtable, partition, schema, mutation, sequence);
     return applied ? WIDECOL_OK : error_nomem(err);

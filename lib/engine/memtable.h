@@ -21,8 +21,9 @@ struct row_version {
     const struct row_version *older;
     uint64_t sequence;
     uint32_t size;
-    uint32_t delta_room : 31; /* How many more bytes of deltas may lie on top. */
+    uint32_t delta_room : 30; /* How many more bytes of deltas may lie on top. */
     uint32_t is_delta : 1;    /* Whether the row also includes `older`. */
+    uint32_t is_head : 1;
     uint8_t body[];
 };
 
@@ -70,7 +71,7 @@ struct memtable_part {
     uint64_t since_sequence;
     struct hash_map partitions;
     struct journal new_partitions;
-    struct journal new_rows; /* Kept only if that schema has an index. */
+    struct journal new_rows; /* Heads too. Kept only if that schema has an index. */
     _Atomic(struct memtable_order *) orders;
 
     /* Guarded by the commit lock until the memtable is sealed. */

@@ -29,7 +29,7 @@ static bool can_drop(const struct file_facts *files, size_t count, size_t index,
                      const struct purge *purge)
 {
     const struct summary *summary = files[index].summary;
-    if (summary->live_until_s > purge->now_s ||
+    if (files[index].leaves_shard || summary->live_until_s > purge->now_s ||
         MAX(summary->live_until_s, summary->expired.last_s) >
             purge->now_s - purge->expired_grace_s ||
         (summary->tombstones.weight > 0 &&
@@ -79,12 +79,13 @@ static double purgeable_weight(const struct summary *summary, const struct purge
 struct waste {
     double share;
     bool any;
-    bool has_spans; /* Whether there are range or partition deletes, whose reach is unknown. */
+    bool has_spans; /* Whether ranges, partitions or columns have gone, whose size is unknown. */
 };
 
 static struct waste estimate_waste(const struct file_facts *files, size_t count,
-                                   const struct purge *purge)
+                                   const struct situation *situation)
 {
+    const struct purge *purge = &situation->purge;
     struct waste waste = {0};
     double weight = 1;
     double dead_weight = 0;
@@ -110,11 +111,12 @@ static struct waste estimate_waste(const struct file_facts *files, size_t count,
                 (double)summary->deleted_rows + (double)summary->deleted_cells / CELLS_PER_ROW;
             deleted_spans += (double)summary->deleted_spans;
         }
-        waste.any |= count > 1 || purgeable > 0 ||
+        waste.has_spans |= summary->dropped_columns != situation->dropped_columns;
+        waste.any |= count > 1 || waste.has_spans || purgeable > 0 ||
                      (summary->first_expiry_s != 0 && summary->first_expiry_s <= purge->now_s);
     }
     waste.share = dead_weight / weight + deleted_rows / rows + deleted_spans / partitions;
-    waste.has_spans = deleted_spans > 0;
+    waste.has_spans |= deleted_spans > 0;
     return waste;
 }
 
@@ -137,7 +139,7 @@ static bool merging_all_pays(const struct file_facts *files, size_t count, uint6
     const int64_t age_s = situation->purge.now_s - largest->summary->written_s;
     if (age_s < (int64_t)(situation->table_bytes / RECLAIM_BYTES_PER_S))
         return false;
-    const struct waste waste = estimate_waste(files, count, &situation->purge);
+    const struct waste waste = estimate_waste(files, count, situation);
     if (situation->quiet && (waste.share >= QUIET_DEAD_SHARE || waste.has_spans))
         return true;
     return waste.share >= BUSY_DEAD_SHARE || (waste.any && age_s >= MAX_DEAD_AGE_S);

@@ -19,13 +19,16 @@ struct file_facts {
     uint64_t row_count;
     uint64_t partition_count;
     uint64_t detours;
-    void *file; /* The caller's own. */
+    bool
+        leaves_shard; /* Whether it reaches into others, where it may shadow files not seen here. */
+    void *file;       /* The caller's own. */
 };
 
 struct situation {
     struct purge purge;   /* Its `below` is the oldest stamp in the memtables. */
     uint64_t table_bytes; /* Of all shards. */
-    bool quiet;           /* Whether writes have paused. */
+    uint32_t dropped_columns;
+    bool quiet; /* Whether writes have paused. */
 };
 
 /* In order of urgency. */

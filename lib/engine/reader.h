@@ -8,12 +8,14 @@
 #include "engine/source.h"
 #include "engine/table.h"
 
-enum { MAX_MEMTABLES = 2 }; /* The active one, and one that is being flushed. */
+/* The active memtable, one that is being flushed, and one with the batch that is being committed.
+ */
+enum { MAX_PARTS = 3 };
 
 /* The caller keeps all of this alive while it is read. */
 struct reading {
     const struct table *table;
-    struct memtable_part *parts[MAX_MEMTABLES];
+    struct memtable_part *parts[MAX_PARTS];
     size_t part_count;
     uint64_t sequence;
 };
@@ -46,8 +48,8 @@ struct reader {
     /* The scan. */
     int64_t last_token;
     int64_t shard_end;
-    bool scans_memtable[MAX_MEMTABLES]; /* Whether the present partition is in it. */
-    struct tree_cursor partitions[MAX_MEMTABLES];
+    bool scans_memtable[MAX_PARTS]; /* Whether the present partition is in it. */
+    struct tree_cursor partitions[MAX_PARTS];
 
     /* The partition. */
     bool is_scanned;
@@ -55,7 +57,7 @@ struct reader {
     struct row head;
     struct delete_source *deletes;
     struct buffer sources; /* Of struct source *. */
-    struct memtable_source memtables[MAX_MEMTABLES];
+    struct memtable_source memtables[MAX_PARTS];
 
     /* The slice. */
     struct slice slice;
@@ -76,6 +78,9 @@ struct reader {
 void reader_start(struct reader *reader, const struct reading *reading);
 void reader_free(struct reader *reader);
 
+/* Frees what large rows have left behind, after a read. */
+void reader_trim(struct reader *reader);
+
 /* Chooses a partition, which may be empty. The key's bytes must last while it is read. */
 int reader_open(struct reader *reader, const struct partition_key *key, struct error *err);
 
@@ -87,6 +92,10 @@ int reader_next_partition(struct reader *reader, struct error *err);
 
 /* Chooses a slice of the partition. Its values must last while it is read. */
 int reader_seek(struct reader *reader, const struct slice *slice, bool reverse, struct error *err);
+
+/* After seeking a row, and before reading it, sets `deletion` to the newest range or partition
+ * delete over it, whether or not it is there. */
+int reader_find_deletion(struct reader *reader, const widecol_value *clustering, struct error *err);
 
 /* A span has at most `max_span` rows, none of which expires by `now_s`. With 0, every step is a
  * merged row. */

@@ -12,11 +12,6 @@ static const struct position *slice_entry(const struct reader *reader)
     return reader->pass.reverse ? &reader->slice.end : &reader->slice.start;
 }
 
-static const struct position *slice_exit(const struct reader *reader)
-{
-    return reader->pass.reverse ? &reader->slice.start : &reader->slice.end;
-}
-
 static int compare_heads(const struct reader *reader, const struct source *a,
                          const struct source *b)
 {
@@ -46,11 +41,12 @@ int reader_seek(struct reader *reader, const struct slice *slice, bool reverse, 
     struct pass *pass = &reader->pass;
     pass->reverse = reverse;
     reader->slice = *slice;
+    pass->exit = reverse ? &reader->slice.start : &reader->slice.end;
     reader->taken_count = 0;
     reader->opened_count = 0;
     reader->has_stretch = reader->deletes == NULL;
     reader->deletion = row_deletion(&reader->head).stamp;
-    reader->stretch_end = *slice_exit(reader);
+    reader->stretch_end = *reader->pass.exit;
 
     const size_t count = BUFFER_COUNT(&reader->sources, void *);
     reader->active_count = count;
@@ -120,7 +116,7 @@ static int find_stretch(struct reader *reader, const widecol_value *clustering, 
 
     reader->has_stretch = true;
     reader->deletion = stamp_max(row_deletion(&reader->head).stamp, stretch.life.stamp);
-    reader->stretch_end = *slice_exit(reader);
+    reader->stretch_end = *reader->pass.exit;
     const widecol_value *end = pass->reverse ? &stretch.from : &stretch.until;
     if (end->kind == WIDECOL_UNSET)
         return WIDECOL_OK;
@@ -133,11 +129,17 @@ static int find_stretch(struct reader *reader, const widecol_value *clustering, 
     return WIDECOL_OK;
 }
 
+int reader_find_deletion(struct reader *reader, const widecol_value *clustering, struct error *err)
+{
+    return reader->deletes == NULL ? WIDECOL_OK : find_stretch(reader, clustering, err);
+}
+
 /* Whether the first source, which no other ties with, can give a span. */
 static bool gives_span(const struct reader *reader, int64_t now_s)
 {
     const struct run_cursor *cursor = reader->active[0]->file;
     return cursor != NULL && cursor->block.first_expiry_s > now_s &&
+           cursor->run->file->summary.dropped_columns == reader->pass.schema->dropped_count &&
            stamp_before(reader->deletion, cursor->run->file->summary.oldest);
 }
 
@@ -198,7 +200,7 @@ int reader_next(struct reader *reader, size_t max_span, int64_t now_s, struct st
     struct source **active = reader->active;
     for (;;) {
         if (rc != WIDECOL_OK || reader->active_count == 0 ||
-            pass_is_beyond(&reader->pass, active[0]->head, slice_exit(reader)))
+            pass_is_beyond(&reader->pass, active[0]->head, reader->pass.exit))
             return rc;
         if (!active[0]->unopened)
             break;

@@ -19,6 +19,14 @@ static struct file_source **files_of(const struct reader *reader)
     return BUFFER_ITEMS(&reader->files, struct file_source *);
 }
 
+void reader_trim(struct reader *reader)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&reader->files, void *); i++)
+        run_cursor_trim(&files_of(reader)[i]->cursor);
+    arena_reset(&reader->row_arena);
+    arena_reset(&reader->partition_arena);
+}
+
 void reader_free(struct reader *reader)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&reader->files, void *); i++) {

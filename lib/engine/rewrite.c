@@ -48,6 +48,7 @@ static void start_file(struct rewriter *rewriter, int64_t token)
     sstable_writer_init(&rewriter->file, rewrite->env, file_id_of_sstable(number, 0),
                         rewrite->allowance.memory_bytes,
                         summary_start(rewrite->purge.now_s, rewrite->takes_all));
+    rewriter->file.summary.dropped_columns = rewriter->schema->dropped_count;
     rewriter->has_file = true;
     rewriter->file_end = shard_last_token(rewrite->shard_bits, token);
 }
@@ -59,8 +60,8 @@ static int write_row(struct rewriter *rewriter, enum section section, const stru
     if (unlikely(!rewriter->has_file))
         start_file(rewriter, partition->token);
     if (unlikely(rewriter->runs[section] == NULL))
-        rewriter->runs[section] =
-            run_writer_new(&rewriter->file, section, &rewriter->schema->layouts[section]);
+        rewriter->runs[section] = run_writer_new(&rewriter->file, rewriter->schema, section,
+                                                 &rewriter->schema->layouts[section]);
     if (likely(rewriter->runs[section] != NULL))
         run_writer_add(rewriter->runs[section], partition, !rewriter->has_rows[section], row);
     rewriter->has_rows[section] = true;

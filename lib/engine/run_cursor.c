@@ -25,6 +25,12 @@ void run_cursor_free(struct run_cursor *cursor)
     arena_free(&cursor->key_arena);
 }
 
+void run_cursor_trim(struct run_cursor *cursor)
+{
+    cursor->window_start = cursor->window_end = 0;
+    arena_reset(&cursor->row_arena);
+}
+
 /* Ends the keys that were decoded before. */
 static struct decoding key_decoding(struct run_cursor *cursor)
 {
@@ -376,7 +382,7 @@ int run_count_until(struct run_cursor *cursor, const struct position *position, 
     const unsigned high = low + *count - 1;
     /* Mostly all of the rows come before it, or just the present one. */
     bool far_is_after;
-    bool near_is_after;
+    bool near_is_after = false;
     int rc = block_row_is_after(&cursor->block, reverse ? low : high - 1, position, &decoding,
                                 &far_is_after, err);
     if (rc != WIDECOL_OK || far_is_after == reverse)
@@ -392,6 +398,8 @@ int run_count_until(struct run_cursor *cursor, const struct position *position, 
 
 int run_step(struct run_cursor *cursor, unsigned count, bool reverse, struct error *err)
 {
+    if (unlikely(cursor->block.has_huge))
+        run_cursor_trim(cursor);
     if (count >= run_rows_at_hand(cursor, reverse))
         return cross_block(cursor, reverse, err);
     cursor->row = reverse ? cursor->row - count : cursor->row + count;
@@ -410,19 +418,14 @@ int run_clustering(struct run_cursor *cursor, const widecol_value **clustering, 
         return WIDECOL_OK;
     }
     const struct decoding decoding = key_decoding(cursor);
-    widecol_value *values = arena_alloc(decoding.arena, cursor->layout->count * sizeof *values);
-    int rc = values == NULL ? error_nomem(err) : WIDECOL_OK;
-    for (uint32_t i = 0; rc == WIDECOL_OK && i < cursor->layout->count; i++)
-        rc = values_get(&cursor->block.clustering[i], cursor->row, &values[i], &decoding, err);
-    *clustering = values;
-    return rc;
+    return block_clustering(&cursor->block, cursor->row, &decoding, clustering, err);
 }
 
 static int decode_window(struct run_cursor *cursor, const struct schema *schema, bool reverse,
                          struct error *err)
 {
     const unsigned at_hand = reverse ? cursor->row + 1 : cursor->block.row_count - cursor->row;
-    const unsigned count = MIN(cursor->window_size, at_hand);
+    const unsigned count = cursor->block.has_huge ? 1 : MIN(cursor->window_size, at_hand);
     const unsigned first = reverse ? cursor->row + 1 - count : cursor->row;
     cursor->window_size = MIN(2 * cursor->window_size, BLOCK_MAX_ROWS);
     cursor->window_start = cursor->window_end = first;

@@ -38,6 +38,9 @@ void run_cursor_start(struct run_cursor *cursor, const struct run *run, const st
                       struct decompressor *decompressor);
 void run_cursor_free(struct run_cursor *cursor);
 
+/* Ends the rows that it has decoded, and frees them if they are large. */
+void run_cursor_trim(struct run_cursor *cursor);
+
 /* Moves to the first partition whose token is at least `token`, if there is one. */
 int run_seek_token(struct run_cursor *cursor, int64_t token, struct error *err);
 int run_next_partition(struct run_cursor *cursor, struct error *err);

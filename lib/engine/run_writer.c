@@ -38,8 +38,8 @@ struct run_writer {
     struct block_writer block;
 };
 
-struct run_writer *run_writer_new(struct sstable_writer *file, enum section section,
-                                  const struct layout *layout)
+struct run_writer *run_writer_new(struct sstable_writer *file, const struct schema *schema,
+                                  enum section section, const struct layout *layout)
 {
     struct run_writer *run = calloc(1, sizeof *run);
     if (run == NULL) {
@@ -51,7 +51,7 @@ struct run_writer *run_writer_new(struct sstable_writer *file, enum section sect
     run->layout = layout;
     run->entries = sstable_writer_spool(file);
     run->tokens = sstable_writer_spool(file);
-    block_writer_init(&run->block, file, layout->count);
+    block_writer_init(&run->block, file, schema, layout->count);
     return run;
 }
 

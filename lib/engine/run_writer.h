@@ -8,8 +8,8 @@
 struct run_writer;
 
 /* Returns NULL, and fails the file, if memory runs out. */
-struct run_writer *run_writer_new(struct sstable_writer *file, enum section section,
-                                  const struct layout *layout);
+struct run_writer *run_writer_new(struct sstable_writer *file, const struct schema *schema,
+                                  enum section section, const struct layout *layout);
 
 /* `starts_partition` says that the row is the first of its partition in this run. */
 void run_writer_add(struct run_writer *run, const struct partition_key *partition,

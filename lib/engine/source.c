@@ -63,15 +63,14 @@ static int arrive(struct source *source, const struct pass *pass, int rc, struct
                    : rc;
     struct memtable_source *memtable = (struct memtable_source *)source;
     for (; memtable->rows.depth > 0; tree_step(&memtable->rows, pass->reverse)) {
-        const struct row_version *version =
-            row_version_at(tree_item(&memtable->rows), pass->sequence);
-        if (version != NULL) {
-            memtable->version = version;
-            body_clustering(version->body, version->size, pass->layout->count,
-                            memtable->clustering);
+        const struct row_version *newest = tree_item(&memtable->rows);
+        memtable->version = row_version_at(newest, pass->sequence);
+        const struct row_version *version = memtable->version != NULL ? memtable->version : newest;
+        body_clustering(version->body, version->size, pass->layout->count, memtable->clustering);
+        if (memtable->version != NULL)
             source->head = memtable->clustering;
+        if (source->head != NULL || pass_is_beyond(pass, memtable->clustering, pass->exit))
             break;
-        }
     }
     return WIDECOL_OK;
 }

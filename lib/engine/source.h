@@ -12,6 +12,7 @@ struct pass {
     uint64_t sequence;
     struct partition_key partition;
     bool reverse;
+    const struct position *exit; /* Where the slice ends on the way. */
 };
 
 struct source {

@@ -56,6 +56,7 @@ struct sstable {
     struct summary summary;
     struct arena arena;
     atomic_uint_least64_t detours; /* Roughly, the reads that would not open it after a merge. */
+    atomic_bool is_stuck;          /* Whether the last try to compact it failed. */
 };
 
 int sstable_open(struct env *env, struct file_id id, struct sstable **out, struct error *err);

@@ -18,13 +18,21 @@ static void add_dead(struct dead_cells *dead, int64_t second)
     dead->weight += CELL_WEIGHT;
 }
 
-static void add_mortal(struct summary *summary, enum section section, const struct cell *cell)
+static uint64_t weight_of(const struct cell *cell)
+{
+    return CELL_WEIGHT + (uint64_t)cell->value.size + cell->path.size;
+}
+
+/* `replaces` says that the cell is a collection's tombstone with elements after it. Every write of
+ * a whole collection makes one, so it is no sign that anything was deleted. */
+static void add_mortal(struct summary *summary, enum section section, const struct cell *cell,
+                       bool replaces)
 {
     const int64_t expiry_s = cell->life.expiry_s;
     if (expiry_s < 0) {
         add_dead(&summary->tombstones, -expiry_s);
         if (cell->column != COLUMN_DELETION)
-            summary->deleted_cells++;
+            summary->deleted_cells += !replaces;
         else if (section == SECTION_ROWS)
             summary->deleted_rows++;
         else
@@ -34,7 +42,7 @@ static void add_mortal(struct summary *summary, enum section section, const stru
     } else {
         const unsigned bits = bit_width((uint64_t)MAX(expiry_s - summary->written_s, 0));
         struct expiry_bucket *bucket = &summary->expiring[MIN(bits, EXPIRY_BUCKETS - 1U)];
-        bucket->weight += CELL_WEIGHT + (uint64_t)cell->value.size;
+        bucket->weight += weight_of(cell);
         bucket->last_s = MAX(bucket->last_s, expiry_s);
         summary->live_until_s = MAX(summary->live_until_s, expiry_s);
         if (summary->first_expiry_s == 0 || expiry_s < summary->first_expiry_s)
@@ -46,7 +54,7 @@ void summary_add(struct summary *summary, enum section section, const struct row
 {
     for (uint32_t i = 0; i < row->cell_count; i++) {
         const struct cell *cell = &row->cells[i];
-        summary->weight += CELL_WEIGHT + (uint64_t)cell->value.size;
+        summary->weight += weight_of(cell);
         if (i > 0 && cell->life.expiry_s == 0 && life_equal(&cell->life, &cell[-1].life))
             continue;
         summary->oldest = stamp_min(summary->oldest, cell->life.stamp);
@@ -54,7 +62,9 @@ void summary_add(struct summary *summary, enum section section, const struct row
         if (cell->life.expiry_s == 0)
             summary->live_until_s = INT64_MAX;
         else
-            add_mortal(summary, section, cell);
+            add_mortal(summary, section, cell,
+                       !cell_has_path(cell) && i + 1 < row->cell_count &&
+                           cell[1].column == cell->column);
     }
 }
 
@@ -75,6 +85,7 @@ void summary_encode(const struct summary *summary, struct buffer *out)
 {
     buffer_put_signed(out, summary->written_s);
     buffer_put_u8(out, summary->purged);
+    buffer_put_varint(out, summary->dropped_columns);
     put_stamp(out, summary->oldest);
     put_stamp(out, summary->newest);
     buffer_put_signed(out, summary->live_until_s);
@@ -117,6 +128,7 @@ void summary_decode(struct input *in, struct summary *summary)
 {
     summary->written_s = take_second(in);
     summary->purged = input_u8(in) != 0;
+    summary->dropped_columns = input_bounded(in, UINT32_MAX);
     summary->oldest = take_stamp(in);
     summary->newest = take_stamp(in);
     summary->live_until_s = input_signed(in);

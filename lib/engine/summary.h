@@ -18,7 +18,8 @@ struct dead_cells {
 /* A weight is a rough count of bytes before compression. */
 struct summary {
     int64_t written_s;
-    bool purged; /* Whether it was written from all the files that overlap it. */
+    bool purged;              /* Whether it was written from all the files that overlap it. */
+    uint32_t dropped_columns; /* How many the table had lost by then. It has no cells of those. */
     struct stamp oldest;
     struct stamp newest;
     int64_t live_until_s; /* No cell is live from this second. INT64_MAX if some never expire. */

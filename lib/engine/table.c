@@ -19,10 +19,9 @@ static int compare_id_to_file(const void *id, const void *file)
     return compare_ids(*(const struct file_id *)id, (*(struct sstable *const *)file)->id);
 }
 
-struct layout index_layout(const struct schema *schema, const struct index *index)
+struct layout index_layout(const struct index *index)
 {
-    const struct type *type = schema_column(schema, index->column_id)->type;
-    return (struct layout){2, {{type, false}, {type_of(TYPE_BIGINT), false}}};
+    return (struct layout){2, {{index->term_type, false}, {type_of(TYPE_BIGINT), false}}};
 }
 
 static int check_file(const struct schema *schema, const struct sstable *file, struct error *err)
@@ -33,7 +32,7 @@ static int check_file(const struct schema *schema, const struct sstable *file, s
         if (file->id.kind == FILE_TABLE) {
             rc = run_check_layout(run, &schema->layouts[run->section], err);
         } else {
-            const struct layout layout = index_layout(schema, schema_index(schema, file->id.part));
+            const struct layout layout = index_layout(schema_index(schema, file->id.part));
             rc = run_check_layout(run, &layout, err);
         }
     }

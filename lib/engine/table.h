@@ -68,8 +68,8 @@ struct sstable *table_file(const struct table *table, uint64_t number, uint32_t 
 /* Whether every table file has its file of this index. */
 bool table_has_index(const struct table *table, uint32_t index_id);
 
-/* An index file's keys: a value, and the ordinal of a row that has it. */
-struct layout index_layout(const struct schema *schema, const struct index *index);
+/* An index file's keys: a term, and the ordinal of a row that has it. */
+struct layout index_layout(const struct index *index);
 
 static inline size_t shard_of(unsigned shard_bits, int64_t token)
 {
@@ -79,6 +79,14 @@ static inline size_t shard_of(unsigned shard_bits, int64_t token)
 static inline int64_t shard_last_token(unsigned shard_bits, int64_t token)
 {
     return (int64_t)((unsigned_order(token) | UINT64_MAX >> shard_bits) ^ (uint64_t)1 << 63);
+}
+
+static inline bool shard_is_stuck(const struct shard *shard)
+{
+    for (size_t i = 0; i < shard->file_count; i++)
+        if (atomic_load(&shard->files[i]->is_stuck))
+            return true;
+    return false;
 }
 
 static inline const struct shard *table_shard(const struct table *table, int64_t token)

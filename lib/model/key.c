@@ -4,22 +4,21 @@
 
 enum { COMPONENT_OVERHEAD_BYTES = 3, NUMBER_MAX_BYTES = 8 };
 
-int partition_key_make(const struct layout *layout, const widecol_value *values,
-                       struct arena *arena, struct partition_key *key, struct error *err)
+static size_t partition_key_size(const struct layout *layout, const widecol_value *values)
 {
-    const bool composite = layout->count > 1;
-    size_t size = composite ? (size_t)layout->count * COMPONENT_OVERHEAD_BYTES : 0;
+    size_t size = layout->count > 1 ? (size_t)layout->count * COMPONENT_OVERHEAD_BYTES : 0;
     for (uint32_t i = 0; i < layout->count; i++)
         size += (size_t)values[i].size + layout->parts[i].type->number_bytes;
-    if (size == 0)
-        return error_set(err, WIDECOL_INVALID, "a partition key may not be empty");
-    if (size > WIDECOL_MAX_KEY_BYTES)
-        return error_set(err, WIDECOL_TOO_BIG, "the partition key has %zu bytes; the limit is %d",
-                         size, WIDECOL_MAX_KEY_BYTES);
+    return size;
+}
+
+static inline bool encode_sized(const struct layout *layout, const widecol_value *values,
+                                size_t size, struct arena *arena, struct partition_key *key)
+{
+    const bool composite = layout->count > 1;
     uint8_t *bytes = arena_alloc(arena, size);
     if (bytes == NULL)
-        return error_nomem(err);
-
+        return false;
     uint8_t *to = bytes;
     for (uint32_t i = 0; i < layout->count; i++) {
         uint8_t scratch[NUMBER_MAX_BYTES];
@@ -33,7 +32,25 @@ int partition_key_make(const struct layout *layout, const widecol_value *values,
             *to++ = 0;
     }
     *key = (struct partition_key){token_of(bytes, size), bytes, (uint32_t)size};
-    return WIDECOL_OK;
+    return true;
+}
+
+bool partition_key_encode(const struct layout *layout, const widecol_value *values,
+                          struct arena *arena, struct partition_key *key)
+{
+    return encode_sized(layout, values, partition_key_size(layout, values), arena, key);
+}
+
+int partition_key_make(const struct layout *layout, const widecol_value *values,
+                       struct arena *arena, struct partition_key *key, struct error *err)
+{
+    const size_t size = partition_key_size(layout, values);
+    if (size == 0)
+        return error_set(err, WIDECOL_INVALID, "a partition key may not be empty");
+    if (size > WIDECOL_MAX_KEY_BYTES)
+        return error_set(err, WIDECOL_TOO_BIG, "the partition key has %zu bytes; the limit is %d",
+                         size, WIDECOL_MAX_KEY_BYTES);
+    return encode_sized(layout, values, size, arena, key) ? WIDECOL_OK : error_nomem(err);
 }
 
 bool partition_key_split(const struct layout *layout, const struct partition_key *key,
@@ -88,11 +105,35 @@ bool slice_of_range(const struct layout *layout, const widecol_value *prefix, ui
            position_of_end(prefix, count, flip ? low : high, SIDE_AFTER, arena, &slice->end);
 }
 
+static size_t bound_room(const struct position *position)
+{
+    size_t size = 1;
+    for (uint32_t i = 0; i < position->count; i++)
+        size += (size_t)position->values[i].size + VALUE_OVERHEAD_BYTES;
+    return size;
+}
+
+static uint8_t *bound_store(uint8_t *to, const struct position *position)
+{
+    *to++ = (uint8_t)(position->side + 1);
+    for (uint32_t i = 0; i < position->count; i++)
+        to = value_store(to, &position->values[i]);
+    return to;
+}
+
 void bound_put(struct buffer *out, const struct position *position)
 {
-    buffer_put_u8(out, (uint8_t)(position->side + 1));
-    for (uint32_t i = 0; i < position->count; i++)
-        value_put(out, &position->values[i]);
+    uint8_t *room = buffer_reserve(out, bound_room(position));
+    if (room != NULL)
+        buffer_commit(out, bound_store(room, position));
+}
+
+bool bound_make(const struct position *position, struct arena *arena, widecol_value *bound)
+{
+    uint8_t *room = arena_alloc(arena, bound_room(position));
+    if (room != NULL)
+        *bound = value_of_bytes(WIDECOL_BYTES, room, (size_t)(bound_store(room, position) - room));
+    return room != NULL;
 }
 
 struct position bound_position(const struct layout *layout, const widecol_value *bound,

@@ -29,7 +29,12 @@ struct layout {
     } parts[WIDECOL_MAX_KEY_COLUMNS];
 };
 
-/* Serializes stored values into `arena`, and computes the token. */
+/* Serializes stored values into `arena`, and computes the token. Returns false if memory runs out.
+ */
+bool partition_key_encode(const struct layout *layout, const widecol_value *values,
+                          struct arena *arena, struct partition_key *key);
+
+/* Likewise for a caller's key, which is refused if it is empty or too large. */
 int partition_key_make(const struct layout *layout, const widecol_value *values,
                        struct arena *arena, struct partition_key *key, struct error *err);
 
@@ -134,6 +139,9 @@ struct bound_type {
 
 void bound_type_init(struct bound_type *bound_type, const struct layout *layout);
 void bound_put(struct buffer *out, const struct position *position);
+
+/* Likewise in an arena. Returns false if memory runs out. */
+bool bound_make(const struct position *position, struct arena *arena, widecol_value *bound);
 
 /* `values` has room for the layout's columns. Values that do not fit it end the prefix. */
 struct position bound_position(const struct layout *layout, const widecol_value *bound,

@@ -4,8 +4,10 @@
 
 enum {
     CELL_OWN_LIFE = 1,
-    CELL_FLAG_BITS = 2,
-    CELL_OVERHEAD_BYTES = VALUE_OVERHEAD_BYTES + 4 * VARINT_MAX_BYTES,
+    CELL_HAS_PATH = 2,
+    CELL_PRECEDES = 4,
+    CELL_FLAG_BITS = 3,
+    CELL_OVERHEAD_BYTES = 2 * VALUE_OVERHEAD_BYTES + 4 * VARINT_MAX_BYTES,
     SIZE_BYTES = 4
 };
 
@@ -38,6 +40,23 @@ static struct life tombstone_life(struct origin origin)
     return (struct life){origin.stamp, -origin.second};
 }
 
+static struct life preceding_life(struct origin origin)
+{
+    struct stamp stamp = {origin.stamp.time_us, origin.stamp.counter - 1};
+    if (origin.stamp.counter == COUNTER_EXPLICIT_WRITE)
+        stamp = (struct stamp){(int64_t)((uint64_t)stamp.time_us - 1), COUNTER_EXPLICIT_DELETE};
+    return (struct life){stamp, -origin.second};
+}
+
+static inline uint32_t flags_of(const struct cell *cell, const struct life *shared)
+{
+    const uint32_t flags = cell_has_path(cell) ? CELL_HAS_PATH : 0;
+    if (shared != NULL ? cell->value.kind == WIDECOL_NULL || !life_equal(&cell->life, shared)
+                       : cell->form == FORM_OWN)
+        return flags | CELL_OWN_LIFE;
+    return shared == NULL && cell->form == FORM_PRECEDES ? CELL_PRECEDES : flags;
+}
+
 /* With `shared`, cells that are null or have another life than that carry their own. */
 static void put_body(struct buffer *out, const struct layout *layout, const struct row *row,
                      struct stamp stamp, int64_t ttl_s, const struct life *shared)
@@ -46,7 +65,7 @@ static void put_body(struct buffer *out, const struct layout *layout, const stru
     for (uint32_t i = 0; i < layout->count; i++)
         most += (size_t)row->clustering[i].size + VALUE_OVERHEAD_BYTES;
     for (uint32_t i = 0; i < row->cell_count; i++)
-        most += (size_t)row->cells[i].value.size + CELL_OVERHEAD_BYTES;
+        most += (size_t)row->cells[i].value.size + row->cells[i].path.size + CELL_OVERHEAD_BYTES;
     uint8_t *to = buffer_reserve(out, most);
     if (to == NULL)
         return;
@@ -58,10 +77,11 @@ static void put_body(struct buffer *out, const struct layout *layout, const stru
     to = store_varint(store_varint(to, (uint64_t)ttl_s), row->cell_count);
     for (uint32_t i = 0; i < row->cell_count; i++) {
         const struct cell *cell = &row->cells[i];
-        const bool own = shared != NULL &&
-                         (cell->value.kind == WIDECOL_NULL || !life_equal(&cell->life, shared));
-        to = store_varint(to, (uint64_t)cell->column << CELL_FLAG_BITS | (own ? CELL_OWN_LIFE : 0));
-        if (own) {
+        const uint32_t flags = flags_of(cell, shared);
+        to = store_varint(to, (uint64_t)cell->column << CELL_FLAG_BITS | flags);
+        if (unlikely(flags & CELL_HAS_PATH))
+            to = value_store(to, &cell->path);
+        if (unlikely(flags & CELL_OWN_LIFE)) {
             const uint64_t later_us = (uint64_t)cell->life.stamp.time_us - (uint64_t)stamp.time_us;
             to = store_varint(to, zigzag((int64_t)later_us));
             to = store_varint(to, cell->life.stamp.counter);
@@ -77,11 +97,35 @@ void mutation_put_row(struct buffer *out, const struct schema *schema, enum sect
                       struct stamp stamp, int64_t ttl_s)
 {
     const bool deletes = row->cell_count > 0 && row->cells[0].column == COLUMN_DELETION;
-    const uint32_t traits =
-        (ttl_s > 0 ? MUTATION_EXPIRES : 0U) | (deletes ? MUTATION_DELETES_ROWS : 0U);
+    uint32_t traits = (ttl_s > 0 ? MUTATION_EXPIRES : 0U) | (deletes ? MUTATION_DELETES_ROWS : 0U);
+    for (uint32_t i = 0; schema->has_multi_cell && i < row->cell_count; i++)
+        traits |= row->cells[i].form == FORM_NEW_PATH ? MUTATION_NEW_PATHS : 0U;
     const size_t body_start = start_mutation(out, schema, section, traits, partition);
     put_body(out, &schema->layouts[section], row, stamp, ttl_s, NULL);
     end_sized(out, body_start);
+}
+
+void mutation_put_again(struct buffer *out, const struct schema *schema,
+                        const struct mutation *mutation, const struct row *row)
+{
+    uint32_t traits = mutation->traits;
+    for (uint32_t i = 0; i < row->cell_count; i++)
+        traits |= row->cells[i].life.expiry_s > 0 ? MUTATION_EXPIRES : 0U;
+    const struct origin origin = origin_load(mutation->body);
+    const size_t body_start =
+        start_mutation(out, schema, mutation->section, traits, &mutation->partition);
+    put_body(out, &schema->layouts[mutation->section], row, origin.stamp, 0,
+             &(struct life){origin.stamp, 0});
+    end_sized(out, body_start);
+    if (!out->failed)
+        origin_store(out->data + body_start, origin);
+}
+
+void mutation_add_trait(uint8_t *bytes, uint32_t trait)
+{
+    while (*bytes++ >= 0x80)
+        continue;
+    *bytes |= (uint8_t)(trait << 2);
 }
 
 void mutation_put_range(struct buffer *out, const struct schema *schema,
@@ -133,6 +177,7 @@ static bool take_row(const struct schema *schema, const struct layout *layout, s
         const uint32_t tag = input_bounded(in, UINT32_MAX);
         cell->column = tag >> CELL_FLAG_BITS;
         cell->life = shared;
+        cell->path = unlikely(tag & CELL_HAS_PATH) ? value_take(in) : (widecol_value){0};
         if (tag & CELL_OWN_LIFE) {
             const uint64_t later_us = (uint64_t)input_signed(in);
             cell->life.stamp.time_us = (int64_t)((uint64_t)origin.stamp.time_us + later_us);
@@ -141,7 +186,7 @@ static bool take_row(const struct schema *schema, const struct layout *layout, s
         }
         cell->value = value_take(in);
         if (cell->value.kind == WIDECOL_NULL && !(tag & CELL_OWN_LIFE))
-            cell->life = tombstone_life(origin);
+            cell->life = tag & CELL_PRECEDES ? preceding_life(origin) : tombstone_life(origin);
         if (likely(schema_cell_kind(schema, cell->column) != WIDECOL_UNSET))
             cell++;
     }
@@ -173,7 +218,12 @@ static bool row_fits(const struct schema *schema, const struct layout *layout,
             return false;
     for (uint32_t i = 0; i < row->cell_count; i++) {
         const struct cell *cell = &row->cells[i];
-        if (i > 0 && cell->column <= cell[-1].column)
+        const struct column *column = schema_column(schema, cell->column);
+        const struct type *path_type = column == NULL ? NULL : column->path_type;
+        if (cell_has_path(cell) ? path_type == NULL || cell->path.kind != path_type->stored_kind
+                                : path_type != NULL && cell->value.kind != WIDECOL_NULL)
+            return false;
+        if (i > 0 && cell_compare(schema, &cell[-1], cell) >= 0)
             return false;
         if (cell->value.kind != WIDECOL_NULL &&
             cell->value.kind != schema_cell_kind(schema, cell->column))

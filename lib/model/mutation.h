@@ -31,7 +31,13 @@ static inline void origin_store(uint8_t *body, struct origin origin)
 /* Stands for an automatic stamp until the commit gives one. */
 #define STAMP_AUTOMATIC ((struct stamp){0, COUNTER_FIRST})
 
-enum { MUTATION_EXPIRES = 1, MUTATION_DELETES_ROWS = 2 };
+enum {
+    MUTATION_EXPIRES = 1,
+    MUTATION_DELETES_ROWS = 2,
+    MUTATION_NEW_PATHS = 4,
+    MUTATION_RAISED =
+        8 /* Its stamp is above what a condition saw, and not the database's latest. */
+};
 
 struct mutation {
     uint32_t table_id;
@@ -42,7 +48,7 @@ struct mutation {
     uint32_t body_size;
 };
 
-/* Appends a mutation of one row or head. The cells' lives are ignored: all have `stamp`, and
+/* Appends a mutation of one row or head. As far as their forms say, the cells have `stamp`, and
  * `ttl_s` unless they are null and so tombstones. */
 void mutation_put_row(struct buffer *out, const struct schema *schema, enum section section,
                       const struct partition_key *partition, const struct row *row,
@@ -51,6 +57,13 @@ void mutation_put_row(struct buffer *out, const struct schema *schema, enum sect
 void mutation_put_range(struct buffer *out, const struct schema *schema,
                         const struct partition_key *partition, const struct slice *slice,
                         struct stamp stamp);
+
+/* Appends a stamped mutation again, with another row whose cells have any lives. */
+void mutation_put_again(struct buffer *out, const struct schema *schema,
+                        const struct mutation *mutation, const struct row *row);
+
+/* Adds a trait to the mutation that starts at `bytes`. */
+void mutation_add_trait(uint8_t *bytes, uint32_t trait);
 
 /* Reads the next mutation, but not its body. Returns false at the end, or if `in` has failed. */
 static inline bool mutation_take(struct input *in, struct mutation *mutation)

@@ -6,40 +6,60 @@ void page_free(struct page *page)
     arena_free(&page->arena);
 }
 
-int page_enter(struct page *page, const struct schema *schema, const struct partition_key *key,
-               struct error *err)
+static int select_shared(struct page *page, const struct plan *plan, struct error *err)
 {
+    widecol_value *shared = arena_alloc(&page->arena, plan->selector_count * sizeof *shared);
+    page->shared = shared;
+    int rc = shared == NULL ? error_nomem(err) : WIDECOL_OK;
+    for (uint32_t i = 0; rc == WIDECOL_OK && i < plan->selector_count; i++) {
+        if (!selector_is_shared(&plan->selectors[i]))
+            continue;
+        rc = select_value(&plan->selectors[i], &page->whole, &page->arena, &shared[i], err);
+        if (rc == WIDECOL_OK && !value_keep(&shared[i], &page->arena))
+            rc = error_nomem(err);
+    }
+    return rc;
+}
+
+static int keep_key(struct page *page, const struct schema *schema, const struct partition_key *key,
+                    const widecol_value *values, struct error *err)
+{
+    if (values != NULL) {
+        page->whole.partition = values_keep(values, schema->partition.count, &page->arena);
+        if (page->whole.partition == NULL)
+            return error_nomem(err);
+        memcpy(page->partition, page->whole.partition, schema->partition.count * sizeof *values);
+        return WIDECOL_OK;
+    }
     struct partition_key kept = *key;
     kept.bytes = arena_copy(&page->arena, key->bytes, key->size);
-    if (kept.bytes == NULL)
-        return error_nomem(err);
-    if (!partition_key_split(&schema->partition, &kept, page->partition))
-        return error_set(err, WIDECOL_CORRUPT, "a partition key of %s.%s is malformed",
-                         schema->keyspace, schema->name);
-    page->token = key->token;
-    page->has_partition = true;
-    return WIDECOL_OK;
+    return kept.bytes == NULL ? error_nomem(err)
+                              : schema_split_key(schema, &kept, page->partition, err);
+}
+
+int page_enter(struct page *page, const struct plan *plan, const struct partition_key *key,
+               const widecol_value *values, const struct row *head, int64_t now_s,
+               struct error *err)
+{
+    page->whole = (struct whole_row){key->token, page->partition, head, NULL, now_s};
+    int rc = keep_key(page, plan->schema, key, values, err);
+    if (rc == WIDECOL_OK && plan->needs_head)
+        rc = select_shared(page, plan, err);
+    page->has_partition = page->may_match = rc == WIDECOL_OK;
+    for (uint32_t i = 0; page->may_match && i < plan->filter_count; i++) {
+        const widecol_value *shared = page_shared_value(page, plan, plan->filters[i].slot);
+        page->may_match =
+            shared == NULL || restriction_holds(plan->filters[i].restriction, shared, false);
+    }
+    return rc;
 }
 
 static bool passes(const struct plan *plan, const widecol_value *row)
 {
     for (uint32_t i = 0; i < plan->filter_count; i++)
-        if (!restriction_holds(&plan->filters[i].restriction, &row[plan->filters[i].slot]))
+        if (!restriction_holds(plan->filters[i].restriction, &row[plan->filters[i].slot], false))
             return false;
     return true;
-}
-
-static int export_row(struct page *page, const struct plan *plan, widecol_value *row,
-                      struct error *err)
-{
-    int rc = WIDECOL_OK;
-    for (uint32_t i = 0; rc == WIDECOL_OK && i < plan->width; i++) {
-        const struct selector *selector = &plan->selectors[i];
-        if (selector->what == WIDECOL_SELECT_VALUE && selector->column->type->needs_export &&
-            row[i].kind != WIDECOL_NULL)
-            rc = type_export(selector->column->type, &row[i], &page->arena, err);
-    }
-    return rc;
 }
 
 int page_accept(struct page *page, const struct plan *plan, size_t count, struct error *err)
@@ -55,42 +75,51 @@ int page_accept(struct page *page, const struct plan *plan, size_t count, struct
         }
     }
     for (size_t i = 0; plan->needs_export && i < kept; i++) {
-        const int rc = export_row(page, plan, rows + i * plan->width, err);
-        if (rc != WIDECOL_OK)
-            return rc;
+        for (uint32_t j = 0; j < plan->width; j++) {
+            const int rc =
+                select_export(&plan->selectors[j], &rows[i * plan->width + j], &page->arena, err);
+            if (rc != WIDECOL_OK)
+                return rc;
+        }
     }
     buffer_commit(&page->values, rows + kept * plan->width);
     page->row_count += kept;
     return WIDECOL_OK;
 }
 
-static widecol_value select_from(const struct selector *selector, const struct row *row,
-                                 int64_t now_s)
+/* The short way, for a column's one value. */
+static widecol_value plain_value(const struct column *column, const struct row *row, int64_t now_s)
 {
-    if (column_is_key(selector->column))
-        return row->clustering[selector->column->place];
-    const struct cell *cell = row_cell(row, selector->column->id);
-    if (cell == NULL || !cell_is_live(cell, now_s))
-        return widecol_null();
-    if (selector->what == WIDECOL_SELECT_VALUE)
-        return cell->value;
-    if (selector->what == WIDECOL_SELECT_WRITETIME)
-        return widecol_int(cell->life.stamp.time_us);
-    return cell->life.expiry_s == 0 ? widecol_null() : widecol_int(cell->life.expiry_s - now_s);
+    if (column_is_key(column))
+        return row->clustering[column->place];
+    const struct cell *cell = row_cell(row, column->id);
+    return cell != NULL && cell_is_live(cell, now_s) ? cell->value : widecol_null();
 }
 
-int page_add_row(struct page *page, const struct plan *plan, const struct row *row, int64_t now_s,
+int page_add_row(struct page *page, const struct plan *plan, const struct row *row,
                  struct error *err)
 {
-    if (!row_is_live(row, now_s))
+    const int64_t now_s = page->whole.now_s;
+    if (!row_is_live(row != NULL ? row : page->whole.head, now_s))
         return WIDECOL_OK;
     widecol_value *values = page_reserve(page, plan, 1);
     if (values == NULL)
         return error_nomem(err);
+    page->whole.row = row;
     for (uint32_t i = 0; i < plan->selector_count; i++) {
-        if (page_shared_value(page, &plan->selectors[i], &values[i]))
+        const widecol_value *shared = page_shared_value(page, plan, i);
+        if (shared != NULL) {
+            values[i] = *shared;
             continue;
-        values[i] = select_from(&plan->selectors[i], row, now_s);
+        }
+        if (likely(!plan->needs_cells && row != NULL)) {
+            values[i] = plain_value(plan->selectors[i].operand.column, row, now_s);
+        } else {
+            const int rc =
+                select_value(&plan->selectors[i], &page->whole, &page->arena, &values[i], err);
+            if (rc != WIDECOL_OK)
+                return rc;
+        }
         if (i < plan->width && !value_keep(&values[i], &page->arena))
             return error_nomem(err);
     }

@@ -6,15 +6,17 @@
 #define MODEL_PAGE_H
 
 #include "model/plan.h"
-#include "model/row.h"
 
 /* Zeroed, it is empty. */
 struct page {
     struct buffer values; /* The accepted rows, end to end. */
     size_t row_count;
     struct arena arena;
+
     bool has_partition;
-    int64_t token;
+    bool may_match; /* False if a filter rules out all of the partition. */
+    struct whole_row whole;
+    const widecol_value *shared; /* If the plan needs the head: a value for each shared selector. */
     widecol_value partition[WIDECOL_MAX_KEY_COLUMNS];
 };
 
@@ -28,21 +30,21 @@ static inline void page_clear(struct page *page)
 
 void page_free(struct page *page);
 
-/* The rows that follow belong to this partition. */
-int page_enter(struct page *page, const struct schema *schema, const struct partition_key *key,
+/* The rows that follow belong to this partition. `values` are its key's, or NULL to take them from
+ * its bytes. The head must last as long as rows are added. */
+int page_enter(struct page *page, const struct plan *plan, const struct partition_key *key,
+               const widecol_value *values, const struct row *head, int64_t now_s,
                struct error *err);
 
-/* Gives the value of a selector that is the same for all of the partition, if it is one. */
-static inline bool page_shared_value(const struct page *page, const struct selector *selector,
-                                     widecol_value *value)
+/* Returns the value of a selector that is the same for all of the partition, or NULL. */
+static inline const widecol_value *page_shared_value(const struct page *page,
+                                                     const struct plan *plan, size_t slot)
 {
-    if (selector->column == NULL)
-        *value = widecol_int(page->token);
-    else if (selector->column->role == WIDECOL_PARTITION_KEY)
-        *value = page->partition[selector->column->place];
-    else
-        return false;
-    return true;
+    const struct selector *selector = &plan->selectors[slot];
+    if (!selector_is_shared(selector))
+        return NULL;
+    return plan->needs_head ? &page->shared[slot]
+                            : &page->partition[selector->operand.column->place];
 }
 
 /* Returns room for `count` rows of stored values, or NULL if memory runs out. */
@@ -55,8 +57,9 @@ static inline widecol_value *page_reserve(struct page *page, const struct plan *
 /* Keeps those of the rows in the room that pass the filters, in their public form. */
 int page_accept(struct page *page, const struct plan *plan, size_t count, struct error *err);
 
-/* Adds a merged row if it is live and passes the filters. Its bytes are copied. */
-int page_add_row(struct page *page, const struct plan *plan, const struct row *row, int64_t now_s,
+/* Adds a merged row if it is live and passes the filters, or if it is NULL the partition's static
+ * values alone. Its bytes are copied. */
+int page_add_row(struct page *page, const struct plan *plan, const struct row *row,
                  struct error *err);
 
 #endif

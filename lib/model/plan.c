@@ -1,24 +1,32 @@
-#include "model/plan.h"
+/* plan.c - the steps of planning, and what a plan selects and filters. */
+#include "model/planner.h"
 
-struct planner {
-    const struct query *query;
-    const struct restriction *restrictions;
-    size_t count;
-    bool *is_sought; /* For each restriction: whether the seek already ensures it. */
-    struct arena *arena;
-    struct plan *plan;
-};
-
-static void plan_start(struct plan *plan, const struct schema *schema)
+static void plan_start(struct plan *plan, const struct schema *schema, struct query_bounds bounds)
 {
-    *plan = (struct plan){.schema = schema,
-                          .first_token = INT64_MIN,
-                          .last_token = INT64_MAX,
-                          .limit = UINT64_MAX,
-                          .selectors = schema->all_columns,
-                          .selector_count = schema->column_count,
-                          .width = schema->column_count,
-                          .needs_export = schema->needs_export};
+    plan->schema = schema;
+    plan->bounds = bounds;
+    plan->names_partitions = plan->by_value = plan->reverse = false;
+    plan->gives_lone_statics = plan->has_selection = false;
+    plan->lookup_count = plan->filter_count = plan->restriction_count = 0;
+    plan->slices = &plan->own_slice;
+    plan->slice_count = 1;
+    plan->own_slice = slice_of_prefix(NULL, 0);
+    plan->selectors = schema->all_columns;
+    plan->selector_count = plan->width = schema->column_count;
+    plan->needs_cells = schema->has_multi_cell;
+    plan->needs_head = schema->has_statics;
+    plan->needs_export = schema->needs_export;
+    plan->key = NULL;
+}
+
+/* Reads what starts with the plan's own key. */
+static void use_own_key(struct plan *plan)
+{
+    plan->key = &plan->own_key;
+    plan->names_partitions = true;
+    plan->partitions = &plan->own_key.partition;
+    plan->partition_count = 1;
+    plan->own_slice = slice_of_prefix(plan->key->clustering, plan->key->clustering_count);
 }
 
 int plan_get(const struct schema *schema, const widecol_value *key, size_t count,
@@ -27,239 +35,168 @@ int plan_get(const struct schema *schema, const widecol_value *key, size_t count
     if (count < schema->key_count)
         return error_set(err, WIDECOL_INVALID, "the key lacks primary key column \"%s\"",
                          schema->columns[count].name);
-    struct key stored;
-    const int rc = schema_import_key(schema, key, count, arena, &stored, err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    plan_start(plan, schema);
-    plan->partition = stored.partition;
-    plan->slice = slice_of_prefix(stored.clustering, stored.clustering_count);
-    plan->limit = 1;
-    return WIDECOL_OK;
+    plan_start(plan, schema, QUERY_UNBOUNDED);
+    const int rc = schema_import_key(schema, key, count, arena, &plan->own_key, err);
+    if (rc == WIDECOL_OK)
+        use_own_key(plan);
+    return rc;
 }
 
-/* Returns the place of an equality on the column, or the count if there is none. */
-static size_t find_equality(const struct planner *planner, const struct column *column)
+static int copy_query(const struct query *query, struct planner *planner, struct error *err)
 {
-    size_t i = 0;
-    while (i < planner->count && (planner->restrictions[i].column != column ||
-                                  planner->restrictions[i].comparison != WIDECOL_EQ))
-        i++;
-    return i;
-}
-
-/* Takes the values of the equalities on as many of these columns as have one, from the first. */
-static uint32_t take_equalities(struct planner *planner, const struct column *columns,
-                                uint32_t count, widecol_value *values)
-{
-    uint32_t taken = 0;
-    for (size_t i;
-         taken < count && (i = find_equality(planner, &columns[taken])) < planner->count;) {
-        values[taken++] = planner->restrictions[i].value;
-        planner->is_sought[i] = true;
-    }
-    return taken;
-}
-
-/* Moves an end inward, which is `direction`, if the other end lies further that way. */
-static void tighten(const struct type *type, struct range_end *end, struct range_end other,
-                    int direction)
-{
-    const int order =
-        end->value == NULL ? 1 : type_compare(type, other.value, end->value) * direction;
-    if (order > 0 || (order == 0 && other.excluded))
-        *end = other;
-}
-
-/* Finds the range that the restrictions leave to a column. Returns whether there are any. */
-static bool find_range(struct planner *planner, const struct column *column, bool is_sought,
-                       struct range_end *low, struct range_end *high)
-{
-    *low = *high = (struct range_end){0};
-    for (size_t i = 0; i < planner->count; i++) {
-        const struct restriction *restriction = &planner->restrictions[i];
-        const int comparison = restriction->comparison;
-        if (restriction->column != column || comparison == WIDECOL_NE)
-            continue;
-        const struct range_end end = {&restriction->value,
-                                      comparison == WIDECOL_LT || comparison == WIDECOL_GT};
-        if (comparison != WIDECOL_LT && comparison != WIDECOL_LE)
-            tighten(column->type, low, end, 1);
-        if (comparison != WIDECOL_GT && comparison != WIDECOL_GE)
-            tighten(column->type, high, end, -1);
-        planner->is_sought[i] |= is_sought;
-    }
-    return low->value != NULL || high->value != NULL;
-}
-
-static int choose_partition(struct planner *planner, struct error *err)
-{
-    const struct query *query = planner->query;
-    const struct schema *schema = query->schema;
     struct plan *plan = planner->plan;
-    plan->access = ACCESS_PARTITION;
     if (query->has_key) {
-        plan->partition = query->key.partition;
-        plan->partition.bytes =
-            arena_copy(planner->arena, plan->partition.bytes, plan->partition.size);
-        return plan->partition.bytes == NULL ? error_nomem(err) : WIDECOL_OK;
+        plan->own_key = query->key;
+        if (!key_keep(&plan->own_key, planner->arena))
+            return error_nomem(err);
+        use_own_key(plan);
     }
-    widecol_value values[WIDECOL_MAX_KEY_COLUMNS];
-    if (take_equalities(planner, schema->columns, schema->partition.count, values) ==
-        schema->partition.count)
-        return partition_key_make(&schema->partition, values, planner->arena, &plan->partition,
-                                  err);
-    memset(planner->is_sought, 0, planner->count * sizeof *planner->is_sought);
-    plan->access = ACCESS_SCAN;
+    const size_t count = BUFFER_COUNT(&query->restrictions, struct restriction);
+    if (count == 0)
+        return WIDECOL_OK;
+    struct restriction *restrictions =
+        arena_copy(planner->arena, query->restrictions.data, query->restrictions.size);
+    planner->is_sought = arena_zalloc(planner->arena, count * sizeof(bool));
+    if (restrictions == NULL || planner->is_sought == NULL)
+        return error_nomem(err);
+    plan->restrictions = restrictions;
+    for (; plan->restriction_count < count; plan->restriction_count++)
+        if (!restriction_keep(&restrictions[plan->restriction_count], planner->arena))
+            return error_nomem(err);
     return WIDECOL_OK;
 }
 
-static int cannot_order(const struct column *column, struct error *err)
+/* Whether the query asks anything of rows, and not only of partitions. */
+static bool restricts_rows(const struct plan *plan)
 {
-    return error_set(err, WIDECOL_INVALID,
-                     "cannot order by \"%s\": it must be the next clustering column of one "
-                     "partition, or else an indexed column with a condition",
-                     column->name);
+    bool restricts = plan->key != NULL && plan->key->clustering_count > 0;
+    for (uint32_t i = 0; i < plan->restriction_count; i++)
+        restricts |= !column_is_shared(plan->restrictions[i].operand.column);
+    return restricts;
 }
 
-static int choose_slice(struct planner *planner, struct error *err)
+static int select_columns(const struct query *query, struct planner *planner,
+                          struct selector **selectors, struct error *err)
 {
-    const struct query *query = planner->query;
-    const struct layout *layout = schema_clustering(query->schema);
-    const struct column *columns = query->schema->columns + query->schema->partition.count;
     struct plan *plan = planner->plan;
-    widecol_value *prefix = arena_alloc(planner->arena, layout->count * sizeof *prefix);
-    if (prefix == NULL)
+    plan->has_selection = query->selectors.size > 0;
+    const struct selector *given = plan->selectors;
+    size_t count = plan->width;
+    if (plan->has_selection) {
+        given = BUFFER_ITEMS(&query->selectors, struct selector);
+        count = BUFFER_COUNT(&query->selectors, struct selector);
+    }
+    size_t room = count;
+    for (uint32_t i = 0; i < plan->restriction_count; i++)
+        room += plan->restrictions[i].width;
+    plan->selectors = *selectors = arena_alloc(planner->arena, room * sizeof *given);
+    if (*selectors == NULL)
         return error_nomem(err);
-    uint32_t count = 0;
-    for (; query->has_key && count < query->key.clustering_count; count++) {
-        prefix[count] = query->key.clustering[count];
-        if (!value_keep(&prefix[count], planner->arena))
+    plan->width = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (plan->bounds.distinct && !selector_is_shared(&given[i])) {
+            if (!plan->has_selection)
+                continue;
+            return error_set(
+                err, WIDECOL_INVALID,
+                "distinct partitions have only their key, static columns and token, not %s",
+                given[i].operand.column == NULL ? "a version" : given[i].operand.column->name);
+        }
+        (*selectors)[plan->width] = given[i];
+        if (!value_keep(&(*selectors)[plan->width++].operand.element, planner->arena))
             return error_nomem(err);
     }
-    count += take_equalities(planner, columns + count, layout->count - count, prefix + count);
-
-    struct range_end low = {0};
-    struct range_end high = {0};
-    if (count < layout->count)
-        (void)find_range(planner, &columns[count], true, &low, &high);
-    if (!slice_of_range(layout, prefix, count, low, high, planner->arena, &plan->slice))
-        return error_nomem(err);
-
-    const struct column *order_by = query->order_by;
-    if (order_by == NULL)
-        return WIDECOL_OK;
-    if (plan->access != ACCESS_PARTITION || order_by < columns ||
-        order_by >= columns + layout->count || order_by->place > count)
-        return cannot_order(order_by, err);
-    plan->reverse = query->descending != layout->parts[order_by->place].descending;
+    plan->selector_count = plan->width;
     return WIDECOL_OK;
 }
 
-/* Returns the column whose index serves best, or NULL: an equality before a range. */
-static const struct column *best_indexed(const struct planner *planner,
-                                         const struct index_choice *indexes)
+/* Returns the slot of the restriction's first column, and adds selectors if it has none. */
+static uint32_t slot_for(struct plan *plan, struct selector *selectors,
+                         const struct restriction *restriction)
 {
-    const struct column *best = NULL;
-    for (size_t i = 0; i < planner->count; i++) {
-        const struct restriction *restriction = &planner->restrictions[i];
-        const struct index *index = schema_index_on(indexes->schema, restriction->column);
-        if (restriction->comparison == WIDECOL_NE || index == NULL ||
-            !indexes->ready(indexes->context, index))
-            continue;
-        if (restriction->comparison == WIDECOL_EQ)
-            return restriction->column;
-        if (best == NULL)
-            best = restriction->column;
-    }
-    return best;
+    for (uint32_t slot = 0; restriction->width == 1 && slot < plan->selector_count; slot++)
+        if (selectors[slot].what == WIDECOL_SELECT_VALUE &&
+            !operand_has_element(&selectors[slot].operand) &&
+            restriction_is_on(restriction, selectors[slot].operand.column))
+            return slot;
+    for (uint32_t i = 0; i < restriction->width; i++)
+        selectors[plan->selector_count++] =
+            (struct selector){restriction_operand(restriction, i), WIDECOL_SELECT_VALUE};
+    return plan->selector_count - restriction->width;
 }
 
-static int choose_index(struct planner *planner, const struct index_choice *indexes,
-                        struct error *err)
+static void note_needs(struct plan *plan)
 {
-    const struct query *query = planner->query;
-    struct plan *plan = planner->plan;
-    plan->by_value = query->order_by != NULL;
-    const struct column *column = plan->by_value ? query->order_by : best_indexed(planner, indexes);
-    if (column == NULL)
-        return WIDECOL_OK;
-    plan->index = schema_index_on(indexes->schema, column);
-    /* An index can name rows that no longer match, so its restrictions are filters as well. */
-    struct range_end low;
-    struct range_end high;
-    if (plan->index == NULL || !find_range(planner, column, false, &low, &high))
-        return cannot_order(column, err);
-    if (!indexes->ready(indexes->context, plan->index))
-        return error_set(err, WIDECOL_PENDING, "index %s is still being built", plan->index->name);
-    plan->access = ACCESS_INDEX;
-    plan->reverse = plan->by_value && query->descending;
-    plan->is_equality = find_equality(planner, column) < planner->count;
-    const struct layout layout = {1, {{column->type, false}}};
-    if (!slice_of_range(&layout, NULL, 0, low, high, planner->arena, &plan->slice))
-        return error_nomem(err);
-    return WIDECOL_OK;
+    plan->needs_cells = plan->needs_head = false;
+    for (uint32_t i = 0; i < plan->selector_count; i++) {
+        const struct selector *selector = &plan->selectors[i];
+        const struct column *column = selector->operand.column;
+        const bool is_plain = selector->what == WIDECOL_SELECT_VALUE && column->path_type == NULL &&
+                              column->role != WIDECOL_STATIC &&
+                              !operand_has_element(&selector->operand);
+        if (!is_plain)
+            *(selector_is_shared(selector) ? &plan->needs_head : &plan->needs_cells) = true;
+    }
 }
 
-static int choose_output(struct planner *planner, struct error *err)
+static int plan_output(const struct query *query, struct planner *planner, struct error *err)
 {
     struct plan *plan = planner->plan;
-    const struct buffer *chosen = &planner->query->selectors;
-    if (chosen->size == 0 && planner->count == 0)
+    if (query->selectors.size == 0 && plan->restriction_count == 0 && !plan->bounds.distinct)
         return WIDECOL_OK;
-    if (chosen->size > 0) {
-        plan->selectors = BUFFER_ITEMS(chosen, struct selector);
-        plan->width = plan->selector_count = (uint32_t)BUFFER_COUNT(chosen, struct selector);
-    }
-    struct selector *selectors =
-        arena_alloc(planner->arena, (plan->width + planner->count) * sizeof *selectors);
-    struct filter *filters = arena_alloc(planner->arena, planner->count * sizeof *filters);
-    if (selectors == NULL || filters == NULL)
+    struct selector *selectors;
+    const int rc = select_columns(query, planner, &selectors, err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    struct filter *filters = arena_alloc(planner->arena, plan->restriction_count * sizeof *filters);
+    if (filters == NULL)
         return error_nomem(err);
-    plan->selectors = memcpy(selectors, plan->selectors, plan->width * sizeof *selectors);
     plan->filters = filters;
-    for (uint32_t i = 0; i < plan->width; i++)
-        plan->needs_cells |= selectors[i].what == WIDECOL_SELECT_WRITETIME ||
-                             selectors[i].what == WIDECOL_SELECT_TTL;
-
-    for (size_t i = 0; i < planner->count; i++) {
-        if (planner->is_sought[i])
-            continue;
-        const struct column *column = planner->restrictions[i].column;
-        uint32_t slot = 0;
-        while (slot < plan->selector_count &&
-               (selectors[slot].column != column || selectors[slot].what != WIDECOL_SELECT_VALUE))
-            slot++;
-        if (slot == plan->selector_count)
-            selectors[plan->selector_count++] = (struct selector){column, WIDECOL_SELECT_VALUE};
-        filters[plan->filter_count++] = (struct filter){planner->restrictions[i], slot};
-    }
+    for (uint32_t i = 0; i < plan->restriction_count; i++)
+        if (!planner->is_sought[i])
+            filters[plan->filter_count++] = (struct filter){
+                &plan->restrictions[i], slot_for(plan, selectors, &plan->restrictions[i])};
+    note_needs(plan);
     return WIDECOL_OK;
+}
+
+static int plan_access(struct planner *planner, const struct index_choice *indexes,
+                       struct error *err)
+{
+    struct plan *plan = planner->plan;
+    int rc = plan->names_partitions ? WIDECOL_OK : plan_partitions(planner, err);
+    if (rc == WIDECOL_OK && !plan->names_partitions)
+        rc = plan_lookups(planner, indexes, err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    /* An index of rows, and a scan of a view, come upon rows one by one and cannot seek. */
+    const bool can_seek = plan->lookup_count > 0
+                              ? plan->lookups[0].index->names_partitions
+                              : plan->names_partitions || plan->schema->view_id == 0;
+    return can_seek ? plan_slices(planner, err) : WIDECOL_OK;
 }
 
 int plan_query(const struct query *query, const struct index_choice *indexes, struct arena *arena,
                struct plan *plan, struct error *err)
 {
-    plan_start(plan, query->schema);
-    plan->first_token = query->first_token;
-    plan->last_token = query->last_token;
-    plan->limit = query->limit;
-
-    const size_t count = BUFFER_COUNT(&query->restrictions, struct restriction);
-    struct restriction *restrictions =
-        arena_copy(arena, query->restrictions.data, query->restrictions.size);
-    struct planner planner = {query, restrictions, count, arena_zalloc(arena, count * sizeof(bool)),
-                              arena, plan};
-    if (restrictions == NULL || planner.is_sought == NULL)
-        return error_nomem(err);
-    for (size_t i = 0; i < count; i++)
-        if (!value_keep(&restrictions[i].value, arena))
-            return error_nomem(err);
-
-    int rc = choose_partition(&planner, err);
-    if (rc == WIDECOL_OK && plan->access == ACCESS_SCAN)
-        rc = choose_index(&planner, indexes, err);
-    if (rc == WIDECOL_OK && plan->access != ACCESS_INDEX)
-        rc = choose_slice(&planner, err);
-    return rc != WIDECOL_OK ? rc : choose_output(&planner, err);
+    plan_start(plan, query->schema, query->bounds);
+    struct planner planner = {plan, NULL, arena};
+    int rc = copy_query(query, &planner, err);
+    if (rc == WIDECOL_OK)
+        rc = plan_access(&planner, indexes, err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    plan->gives_lone_statics =
+        indexes->schema->has_statics && plan->schema->view_id == 0 && !restricts_rows(plan);
+    if (plan->bounds.distinct && restricts_rows(plan))
+        return error_set(
+            err, WIDECOL_INVALID,
+            "distinct partitions take conditions only on their key and static columns");
+    if (plan->by_value && plan->bounds.partition_limit != UINT64_MAX)
+        return error_set(err, WIDECOL_INVALID,
+                         "a result ordered by \"%s\" takes no partition limit",
+                         plan->bounds.order_by->name);
+    if (plan->bounds.distinct)
+        plan->bounds.partition_limit = MIN(plan->bounds.partition_limit, 1);
+    return plan_output(query, &planner, err);
 }

@@ -13,10 +13,8 @@ void query_reset(struct query *query)
     query->has_key = false;
     buffer_clear(&query->restrictions);
     buffer_clear(&query->selectors);
-    query->first_token = INT64_MIN;
-    query->last_token = INT64_MAX;
-    query->order_by = NULL;
-    query->limit = UINT64_MAX;
+    buffer_clear(&query->paging_state);
+    query->bounds = QUERY_UNBOUNDED;
     arena_reset(&query->arena);
 }
 
@@ -25,6 +23,7 @@ void query_free(struct query *query)
     schema_release(query->schema);
     buffer_free(&query->restrictions);
     buffer_free(&query->selectors);
+    buffer_free(&query->paging_state);
     arena_free(&query->key_arena);
     arena_free(&query->arena);
 }
@@ -51,43 +50,38 @@ static int add_term(struct buffer *terms, const void *term, size_t size, const c
     return terms->failed ? error_nomem(err) : WIDECOL_OK;
 }
 
-int query_where(struct query *query, const char *column_name, int comparison,
-                const widecol_value *value, struct error *err)
+int query_where(struct query *query, const char *column_name, const widecol_value *element,
+                enum restriction_use use, int comparison, const widecol_value *value,
+                struct error *err)
 {
-    struct restriction restriction = {.comparison = comparison};
-    int rc = schema_find_column(query->schema, column_name, &restriction.column, err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    const struct column *column = restriction.column;
-    if (comparison < WIDECOL_EQ || comparison > WIDECOL_GE)
-        return error_set(err, WIDECOL_INVALID, "column \"%s\": %d is not a comparison",
-                         column->name, comparison);
-    if (!column->type->ordered && comparison != WIDECOL_EQ && comparison != WIDECOL_NE)
-        return error_set(err, WIDECOL_INVALID, "column \"%s\": a %s has no order", column->name,
-                         column->type->name);
-    if (value == NULL)
-        return error_set(err, WIDECOL_INVALID, "column \"%s\": the value is NULL", column->name);
-    rc = column_import(column, value, &query->arena, &restriction.value, err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    if (!value_keep(&restriction.value, &query->arena))
-        return error_nomem(err);
-    return add_term(&query->restrictions, &restriction, sizeof restriction, "conditions", err);
+    struct operand operand;
+    struct restriction restriction;
+    int rc = operand_import(query->schema, column_name, element, &query->arena, &operand, err);
+    if (rc == WIDECOL_OK)
+        rc = restriction_import(query->schema, &operand, comparison, value, use, &query->arena,
+                                &restriction, err);
+    return rc != WIDECOL_OK ? rc
+                            : add_term(&query->restrictions, &restriction, sizeof restriction,
+                                       "conditions", err);
 }
 
-int query_select(struct query *query, const char *column_name, int what, struct error *err)
+int query_select(struct query *query, const char *column_name, const widecol_value *element,
+                 int what, struct error *err)
 {
     struct selector selector = {.what = what};
-    if (what < WIDECOL_SELECT_VALUE || what > WIDECOL_SELECT_TOKEN)
+    if (what < WIDECOL_SELECT_VALUE || what > WIDECOL_SELECT_VERSION)
         return error_set(err, WIDECOL_INVALID, "%d is not something to select", what);
-    if (what == WIDECOL_SELECT_TOKEN && column_name != NULL)
-        return error_set(err, WIDECOL_INVALID, "the token is selected without a column");
-    if (what != WIDECOL_SELECT_TOKEN) {
-        const int rc = schema_find_column(query->schema, column_name, &selector.column, err);
+    if (what >= WIDECOL_SELECT_TOKEN && (column_name != NULL || element != NULL))
+        return error_set(err, WIDECOL_INVALID, "a token or version is selected without a column");
+    if (what < WIDECOL_SELECT_TOKEN) {
+        const int rc = operand_import(query->schema, column_name, element, &query->arena,
+                                      &selector.operand, err);
         if (rc != WIDECOL_OK)
             return rc;
-        if (what != WIDECOL_SELECT_VALUE && column_is_key(selector.column))
-            return error_set(err, WIDECOL_INVALID, "key column \"%s\" has no write time or TTL",
+        if (what != WIDECOL_SELECT_VALUE &&
+            (column_is_key(selector.operand.column) || query->schema->has_counters))
+            return error_set(err, WIDECOL_INVALID,
+                             "column \"%s\": a key or a counter has no write time or TTL",
                              column_name);
     }
     return add_term(&query->selectors, &selector, sizeof selector, "selections", err);
@@ -97,27 +91,24 @@ int query_order_by(struct query *query, const char *column_name, int direction, 
 {
     if (direction != WIDECOL_ASCENDING && direction != WIDECOL_DESCENDING)
         return error_set(err, WIDECOL_INVALID, "%d is not a direction to order in", direction);
-    query->descending = direction == WIDECOL_DESCENDING;
-    return schema_find_column(query->schema, column_name, &query->order_by, err);
+    query->bounds.descending = direction == WIDECOL_DESCENDING;
+    return schema_find_column(query->schema, column_name, &query->bounds.order_by, err);
 }
 
-bool restriction_holds(const struct restriction *restriction, const widecol_value *value)
+int query_resume(struct query *query, const void *state, size_t size, struct error *err)
 {
-    if (value->kind == WIDECOL_NULL)
-        return false;
-    const int order = type_compare(restriction->column->type, value, &restriction->value);
-    switch (restriction->comparison) {
-    case WIDECOL_EQ:
-        return order == 0;
-    case WIDECOL_NE:
-        return order != 0;
-    case WIDECOL_LT:
-        return order < 0;
-    case WIDECOL_LE:
-        return order <= 0;
-    case WIDECOL_GT:
-        return order > 0;
-    default:
-        return order >= 0;
-    }
+    if (state == NULL && size > 0)
+        return error_set(err, WIDECOL_INVALID, "the paging state is NULL");
+    buffer_clear(&query->paging_state);
+    buffer_put(&query->paging_state, state, size);
+    return query->paging_state.failed ? error_nomem(err) : WIDECOL_OK;
+}
+
+bool query_has_only_restrictions(const struct query *query)
+{
+    const struct query_bounds *bounds = &query->bounds;
+    return !query->has_key && query->selectors.size == 0 && query->paging_state.size == 0 &&
+           bounds->first_token == INT64_MIN && bounds->last_token == INT64_MAX &&
+           bounds->order_by == NULL && !bounds->distinct &&
+           (bounds->limit & bounds->partition_limit & bounds->page_size) == UINT64_MAX;
 }

@@ -32,8 +32,8 @@ static const struct cell *winner(const struct schema *schema, const struct cell 
         return a;
     uint8_t a_scratch[8];
     uint8_t b_scratch[8];
-    const widecol_value a_bytes = type_serialize(column->type, &a->value, a_scratch);
-    const widecol_value b_bytes = type_serialize(column->type, &b->value, b_scratch);
+    const widecol_value a_bytes = type_serialize(column->cell_type, &a->value, a_scratch);
+    const widecol_value b_bytes = type_serialize(column->cell_type, &b->value, b_scratch);
     return bytes_compare(a_bytes.bytes, a_bytes.size, b_bytes.bytes, b_bytes.size) >= 0 ? a : b;
 }
 
@@ -49,7 +49,8 @@ const struct cell *row_cell(const struct row *row, uint32_t column_id)
 {
     /* In a full row without a deletion, the id gives the place. */
     const uint32_t guess = column_id - COLUMN_MARKER;
-    if (guess < row->cell_count && row->cells[guess].column == column_id)
+    if (guess < row->cell_count && row->cells[guess].column == column_id &&
+        !cell_has_path(&row->cells[guess]))
         return &row->cells[guess];
     uint32_t low = 0;
     for (uint32_t high = row->cell_count; low < high;) {
@@ -60,6 +61,58 @@ const struct cell *row_cell(const struct row *row, uint32_t column_id)
             high = middle;
     }
     return low < row->cell_count && row->cells[low].column == column_id ? &row->cells[low] : NULL;
+}
+
+struct row row_column(const struct row *row, uint32_t column_id)
+{
+    struct row cells = {row->clustering, (struct cell *)row_cell(row, column_id), 0};
+    if (cells.cells != NULL)
+        while (cells.cells + cells.cell_count < row->cells + row->cell_count &&
+               cells.cells[cells.cell_count].column == column_id)
+            cells.cell_count++;
+    return cells;
+}
+
+const struct cell *row_element(const struct row *cells, const struct column *column,
+                               const widecol_value *path)
+{
+    for (uint32_t low = 0, high = cells->cell_count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        const struct cell *cell = &cells->cells[middle];
+        const int order =
+            cell_has_path(cell) ? type_compare(column->path_type, &cell->path, path) : -1;
+        if (order == 0)
+            return cell;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+int cell_compare(const struct schema *schema, const struct cell *a, const struct cell *b)
+{
+    if (a->column != b->column)
+        return a->column < b->column ? -1 : 1;
+    if (!cell_has_path(a) || !cell_has_path(b))
+        return cell_has_path(a) - cell_has_path(b);
+    return type_compare(schema_column(schema, a->column)->path_type, &a->path, &b->path);
+}
+
+static void shadow_elements(struct row *row)
+{
+    uint32_t kept = 0;
+    struct cell whole = {.column = COLUMN_DELETION};
+    for (uint32_t i = 0; i < row->cell_count; i++) {
+        const struct cell *cell = &row->cells[i];
+        if (!cell_has_path(cell))
+            whole = *cell;
+        else if (cell->column == whole.column && !stamp_before(whole.life.stamp, cell->life.stamp))
+            continue;
+        row->cells[kept++] = *cell;
+    }
+    row->cell_count = kept;
 }
 
 /* Keeps the first `kept` cells, and those of the others that are newer than `deletion`. */
@@ -82,7 +135,7 @@ bool row_merge(const struct schema *schema, struct row *row, const struct row *o
     uint32_t a = 0;
     uint32_t b = 0;
     while (a < row->cell_count && b < other->cell_count) {
-        const int order = COMPARE(row->cells[a].column, other->cells[b].column);
+        const int order = cell_compare(schema, &row->cells[a], &other->cells[b]);
         if (order == 0)
             cells[count++] = *winner(schema, &row->cells[a++], &other->cells[b++]);
         else
@@ -98,6 +151,8 @@ bool row_merge(const struct schema *schema, struct row *row, const struct row *o
     const struct life deletion = row_deletion(row);
     if (!life_is_none(&deletion))
         keep_newer(row, 1, deletion.stamp);
+    if (schema->has_multi_cell)
+        shadow_elements(row);
     return true;
 }
 

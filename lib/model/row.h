@@ -69,11 +69,30 @@ static inline bool life_equal(const struct life *a, const struct life *b)
 /* Positive if `a` wins over `b`, and 0 if they are equal. */
 int life_compare(const struct life *a, const struct life *b);
 
+/* How a cell that is being written gets its life. */
+enum cell_form {
+    FORM_SHARED,   /* From the write. */
+    FORM_OWN,      /* It has its own. */
+    FORM_PRECEDES, /* It is a tombstone just older than the write, which replaces a collection. */
+    FORM_NEW_PATH  /* From the write, and the commit gives it a path too. */
+};
+
+/* A column with several cells has a path in each, and before them may have a tombstone without. */
 struct cell {
     widecol_value value; /* Null in a tombstone, and once an expired value has been dropped. */
     struct life life;
     uint32_t column;
+    enum cell_form form;
+    widecol_value path; /* Unset if it has none. */
 };
+
+static inline bool cell_has_path(const struct cell *cell)
+{
+    return cell->path.kind != WIDECOL_UNSET;
+}
+
+/* The order of cells in a row. */
+int cell_compare(const struct schema *schema, const struct cell *a, const struct cell *b);
 
 static inline bool cell_is_live(const struct cell *cell, int64_t now_s)
 {
@@ -86,10 +105,10 @@ static inline struct cell cell_of_deletion(struct life life)
     return (struct cell){.value = widecol_null(), .life = life, .column = COLUMN_DELETION};
 }
 
-/* A row holds no cell that its own deletion shadows. */
+/* A row holds no cell that its own deletion, or that of a collection, shadows. */
 struct row {
     const widecol_value *clustering;
-    struct cell *cells; /* By column id. */
+    struct cell *cells; /* By column id, and then by path. */
     uint32_t cell_count;
 };
 
@@ -102,8 +121,15 @@ static inline struct life row_deletion(const struct row *row)
 
 bool row_is_live(const struct row *row, int64_t now_s);
 
-/* Returns the column's cell, or NULL. */
+/* Returns the column's first cell, or NULL. */
 const struct cell *row_cell(const struct row *row, uint32_t column_id);
+
+/* Returns the row with only the column's cells. */
+struct row row_column(const struct row *row, uint32_t column_id);
+
+/* Returns the cell with this path among those of one column, or NULL. */
+const struct cell *row_element(const struct row *cells, const struct column *column,
+                               const widecol_value *path);
 
 /* Merges `other`, which has an equal key, into `row`. The new cells lie in `arena` and borrow the
  * values of both. Returns false if memory runs out. */

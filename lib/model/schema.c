@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "model/terms.h"
 
 static int check_name_size(const char *what, const char *name, struct error *err)
 {
@@ -37,6 +38,7 @@ static int role_rank(int32_t role)
     case WIDECOL_CLUSTERING_DESC:
         return 1;
     case WIDECOL_REGULAR:
+    case WIDECOL_STATIC:
         return 2;
     default:
         return -1;
@@ -58,22 +60,73 @@ static int check_column(const struct column *column, const struct column *previo
                          "column \"%s\" is out of place: the partition key comes first, then the "
                          "clustering key, then the rest",
                          column->name);
-    if (column_is_key(column) && !column->type->ordered)
-        return error_set(err, WIDECOL_INVALID, "column \"%s\": a %s cannot be part of a key",
-                         column->name, column->type->name);
     return WIDECOL_OK;
 }
 
-static int place_column(struct schema *schema, struct column *column, struct error *err)
+static void derive_cell_types(struct column *column)
 {
-    if (!column_is_key(column)) {
-        const bool follows_cells = column > schema->columns + schema->key_count;
-        if (column->id < (follows_cells ? column[-1].id + 1 : COLUMN_FIRST_ID) ||
-            column->id >= schema->next_column_id)
-            return error_set(err, WIDECOL_INVALID, "column \"%s\" has a bad id", column->name);
-        schema->by_id[column->id] = column;
-        return WIDECOL_OK;
+    const struct type *type = column->type;
+    column->path_type = NULL;
+    column->cell_type = type;
+    if (!type->multi_cell)
+        return;
+    column->path_type = column->cell_type = type_of(TYPE_BLOB);
+    if (type->code == TYPE_LIST || type->code == TYPE_MAP)
+        column->cell_type = type->children[type->child_count - 1];
+    if (type->code == TYPE_SET || type->code == TYPE_MAP)
+        column->path_type = type->children[0];
+    if (type->code == TYPE_SET)
+        column->cell_type = type_of(TYPE_INT);
+    if (type->code == TYPE_USER)
+        column->path_type = type_of(TYPE_INT);
+}
+
+static int type_column(struct schema *schema, const struct keyspace *keyspace,
+                       struct column *column, struct error *err)
+{
+    const int rc = type_parse(keyspace, column->type_text, &schema->arena, &column->type, err);
+    if (rc != WIDECOL_OK) {
+        error_prefix(err, "column \"%s\"", column->name);
+        return rc;
     }
+    const struct type *type = column->type;
+    column->type_text = type->name;
+    derive_cell_types(column);
+    if (column_is_key(column) && (!type->ordered || type->multi_cell))
+        return error_set(err, WIDECOL_INVALID, "column \"%s\": a %s cannot be part of a key%s",
+                         column->name, type->name,
+                         type->ordered && type->code != TYPE_COUNTER ? " unless it is frozen" : "");
+    return WIDECOL_OK;
+}
+
+static int place_cell_column(struct schema *schema, struct column *column, struct error *err)
+{
+    const bool follows_cells = column > schema->columns + schema->key_count;
+    const bool must_rise = follows_cells && schema->view_id == 0;
+    if (column->id < (must_rise ? column[-1].id + 1 : COLUMN_FIRST_ID) ||
+        column->id >= schema->next_column_id)
+        return error_set(err, WIDECOL_INVALID, "column \"%s\" has a bad id", column->name);
+    if (column->role == WIDECOL_STATIC && schema_clustering(schema)->count == 0)
+        return error_set(err, WIDECOL_INVALID,
+                         "column \"%s\" can be static only in a table with a clustering key",
+                         column->name);
+    const bool is_counter = column->type->code == TYPE_COUNTER;
+    if (follows_cells && is_counter != schema->has_counters)
+        return error_set(err, WIDECOL_INVALID,
+                         "column \"%s\": outside the key, all columns or none must be counters",
+                         column->name);
+    if (is_counter && schema->default_ttl_s != 0)
+        return error_set(err, WIDECOL_INVALID, "counter \"%s\" cannot have a default_time_to_live",
+                         column->name);
+    schema->by_id[column->id] = column;
+    schema->has_counters = is_counter;
+    schema->has_statics |= column->role == WIDECOL_STATIC;
+    schema->has_multi_cell |= column->type->multi_cell;
+    return WIDECOL_OK;
+}
+
+static int place_key_column(struct schema *schema, struct column *column, struct error *err)
+{
     const bool partitions = column->role == WIDECOL_PARTITION_KEY;
     struct layout *layout = partitions ? &schema->partition : &schema->layouts[SECTION_ROWS];
     if (layout->count == WIDECOL_MAX_KEY_COLUMNS)
@@ -82,7 +135,7 @@ static int place_column(struct schema *schema, struct column *column, struct err
     column->place = layout->count++;
     layout->parts[column->place] =
         (struct layout_part){column->type, column->role == WIDECOL_CLUSTERING_DESC};
-    schema->key_count++;
+    column->id = COLUMN_FIRST_KEY_ID + schema->key_count++;
     return WIDECOL_OK;
 }
 
@@ -97,7 +150,8 @@ static const char *keep_name(struct schema *schema, const char *name)
     return arena_string(&schema->arena, name, strlen(name));
 }
 
-static int seal_columns(struct schema *schema, const struct schema *draft, struct error *err)
+static int seal_columns(struct schema *schema, const struct schema *draft,
+                        const struct keyspace *keyspace, struct error *err)
 {
     const size_t count = draft->column_count;
     struct column *columns = arena_copy(&schema->arena, draft->columns, count * sizeof *columns);
@@ -111,16 +165,21 @@ static int seal_columns(struct schema *schema, const struct schema *draft, struc
     for (size_t i = 0; i < count; i++) {
         int rc = check_column(&columns[i], i == 0 ? NULL : &columns[i - 1], err);
         if (rc == WIDECOL_OK)
-            rc = place_column(schema, &columns[i], err);
+            rc = type_column(schema, keyspace, &columns[i], err);
+        if (rc == WIDECOL_OK)
+            rc = column_is_key(&columns[i]) ? place_key_column(schema, &columns[i], err)
+                                            : place_cell_column(schema, &columns[i], err);
         if (rc != WIDECOL_OK)
             return rc;
         columns[i].name = keep_name(schema, columns[i].name);
         if (columns[i].name == NULL)
             return error_nomem(err);
         schema->by_name[i] = &columns[i];
-        schema->all_columns[i] = (struct selector){&columns[i], WIDECOL_SELECT_VALUE};
+        schema->all_columns[i] = (struct selector){operand_of(&columns[i]), WIDECOL_SELECT_VALUE};
         schema->needs_export |= columns[i].type->needs_export;
     }
+    schema->dropped_count =
+        schema->next_column_id - COLUMN_FIRST_ID - ((uint32_t)count - schema->key_count);
     qsort(schema->by_name, count, sizeof(void *), compare_column_names);
     for (size_t i = 1; i < count; i++)
         if (compare_column_names(&schema->by_name[i - 1], &schema->by_name[i]) == 0)
@@ -129,49 +188,40 @@ static int seal_columns(struct schema *schema, const struct schema *draft, struc
     return WIDECOL_OK;
 }
 
-static int check_index(const struct schema *schema, const struct index *index, struct error *err)
+static int seal_indexes(struct schema *schema, const struct schema *draft,
+                        const struct keyspace *keyspace, struct error *err)
 {
-    const int rc = name_check("index", index->name, err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    const struct column *column = schema_column(schema, index->column_id);
-    if (column == NULL)
-        return error_set(err, WIDECOL_INVALID, "index %s needs a column outside the primary key",
-                         index->name);
-    if (!column->type->ordered)
-        return error_set(err, WIDECOL_INVALID, "column \"%s\": a %s cannot be indexed",
-                         column->name, column->type->name);
-    const struct index *earlier = schema_index_on(schema, column);
-    if (earlier != NULL)
-        return error_set(err, WIDECOL_EXISTS, "column \"%s\" already has the index %s",
-                         column->name, earlier->name);
-    return WIDECOL_OK;
-}
-
-static int seal_indexes(struct schema *schema, const struct schema *draft, struct error *err)
-{
-    struct index *indexes =
-        arena_copy(&schema->arena, draft->indexes, draft->index_count * sizeof *indexes);
+    struct index *indexes = arena_zalloc(&schema->arena, draft->index_count * sizeof *indexes);
     schema->indexes = indexes;
     if (indexes == NULL)
         return error_nomem(err);
     for (; schema->index_count < draft->index_count; schema->index_count++) {
-        struct index *index = &indexes[schema->index_count];
-        const int rc = check_index(schema, index, err);
+        const struct index *given = &draft->indexes[schema->index_count];
+        int rc = name_check(given->kind == INDEX_VIEW ? "view" : "index", given->name, err);
         if (rc != WIDECOL_OK)
             return rc;
-        index->name = keep_name(schema, index->name);
-        if (index->name == NULL)
+        const size_t size = input_left(&given->definition);
+        const uint8_t *definition = arena_copy(&schema->arena, given->definition.next, size);
+        struct index *index = &indexes[schema->index_count];
+        *index = (struct index){.name = keep_name(schema, given->name),
+                                .id = given->id,
+                                .kind = given->kind,
+                                .column_id = given->column_id,
+                                .is_building = given->is_building};
+        if (index->name == NULL || definition == NULL)
             return error_nomem(err);
+        index->definition = input_of(definition, size);
+        rc = index_seal(schema, keyspace, index, err);
+        if (rc != WIDECOL_OK)
+            return rc;
+        schema->has_spread_views |= index->cell_count > 1;
     }
     return WIDECOL_OK;
 }
 
 static int check_draft(const struct schema *draft, struct error *err)
 {
-    int rc = name_check("keyspace", draft->keyspace, err);
-    if (rc == WIDECOL_OK)
-        rc = name_check("table", draft->name, err);
+    const int rc = name_check("table", draft->name, err);
     if (rc != WIDECOL_OK)
         return rc;
     if (draft->column_count == 0)
@@ -184,7 +234,8 @@ static int check_draft(const struct schema *draft, struct error *err)
     return WIDECOL_OK;
 }
 
-int schema_seal(const struct schema *draft, struct schema **out, struct error *err)
+int schema_seal(const struct schema *draft, const struct keyspace *keyspace, struct schema **out,
+                struct error *err)
 {
     *out = NULL;
     int rc = check_draft(draft, err);
@@ -195,7 +246,8 @@ int schema_seal(const struct schema *draft, struct schema **out, struct error *e
         return error_nomem(err);
     refs_init(&schema->refs);
     schema->id = draft->id;
-    schema->keyspace = keep_name(schema, draft->keyspace);
+    schema->view_id = draft->view_id;
+    schema->keyspace = keep_name(schema, keyspace->name);
     schema->name = keep_name(schema, draft->name);
     schema->column_count = draft->column_count;
     schema->next_column_id = draft->next_column_id;
@@ -204,10 +256,11 @@ int schema_seal(const struct schema *draft, struct schema **out, struct error *e
     bound_type_init(&schema->bound_type, schema_clustering(schema));
     schema->layouts[SECTION_RANGES] = (struct layout){1, {{&schema->bound_type.type, false}}};
 
-    rc = schema->keyspace == NULL || schema->name == NULL ? error_nomem(err)
-                                                          : seal_columns(schema, draft, err);
+    rc = schema->keyspace == NULL || schema->name == NULL
+             ? error_nomem(err)
+             : seal_columns(schema, draft, keyspace, err);
     if (rc == WIDECOL_OK)
-        rc = seal_indexes(schema, draft, err);
+        rc = seal_indexes(schema, draft, keyspace, err);
     if (rc == WIDECOL_OK)
         *out = schema;
     else
@@ -225,6 +278,8 @@ void schema_release(struct schema *schema)
 {
     if (schema == NULL || !refs_drop(&schema->refs))
         return;
+    for (uint32_t i = 0; i < schema->index_count; i++)
+        schema_release(schema->indexes[i].view);
     arena_free(&schema->arena);
     free(schema);
 }
@@ -244,18 +299,19 @@ int schema_find_column(const struct schema *schema, const char *name, const stru
     return WIDECOL_OK;
 }
 
-const struct index *schema_index_on(const struct schema *schema, const struct column *column)
+const struct index *schema_index_on(const struct schema *schema, uint32_t column_id, int kind)
 {
     for (uint32_t i = 0; i < schema->index_count; i++)
-        if (!column_is_key(column) && schema->indexes[i].column_id == column->id)
+        if (schema->indexes[i].column_id == column_id && schema->indexes[i].kind == kind)
             return &schema->indexes[i];
     return NULL;
 }
 
-const struct index *schema_index_named(const struct schema *schema, const char *name)
+const struct index *schema_index_named(const struct schema *schema, const char *name, bool is_view)
 {
     for (uint32_t i = 0; i < schema->index_count; i++)
-        if (strcmp(schema->indexes[i].name, name) == 0)
+        if ((schema->indexes[i].kind == INDEX_VIEW) == is_view &&
+            strcmp(schema->indexes[i].name, name) == 0)
             return &schema->indexes[i];
     return NULL;
 }
@@ -298,4 +354,11 @@ int schema_import_key(const struct schema *schema, const widecol_value *given, s
     key->clustering = values + partition_count;
     key->clustering_count = (uint32_t)count - partition_count;
     return partition_key_make(&schema->partition, values, arena, &key->partition, err);
+}
+
+bool key_keep(struct key *key, struct arena *arena)
+{
+    key->partition.bytes = arena_copy(arena, key->partition.bytes, key->partition.size);
+    key->clustering = values_keep(key->clustering, key->clustering_count, arena);
+    return key->partition.bytes != NULL && key->clustering != NULL;
 }

@@ -1,4 +1,4 @@
-/* gen_value.c - random values of each type. */
+/* gen_value.c - random values of each scalar type. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -26,6 +26,8 @@ static int64_t wild_integer(struct dice *dice, int64_t min, int64_t max)
 
 static int64_t close_integer(struct dice *dice, const struct ref_type *type, int64_t base)
 {
+    if (base < type->min || base > type->max)
+        base = 0;
     int64_t high = base > type->max - 5000 ? type->max : base + 5000;
     return dice_between(dice, base, high);
 }
@@ -88,15 +90,13 @@ static widecol_value make_string(struct dice *dice, enum ref_family family, bool
     return value;
 }
 
-static size_t string_size(struct dice *dice, const struct ref_schema *schema, size_t column,
-                          enum gen_flavour flavour, bool wild)
+static size_t string_size(struct dice *dice, const struct gen_column *source, bool wild)
 {
-    if (flavour == GEN_LONG && column >= schema->key_count && dice_below(dice, 300) == 0)
+    if (source->may_be_huge && dice_below(dice, 300) == 0)
         return (size_t)100 * 1024;
-    if (flavour == GEN_LONG && dice_percent(dice, 15))
+    if (source->flavour == GEN_LONG && dice_percent(dice, 15))
         return 900 + dice_below(dice, 1500);
-    size_t least = column == 0 && schema->partition_count == 1 ? 1 : 0;
-    return least + dice_below(dice, wild ? 9 : 50);
+    return (source->is_never_empty ? 1 : 0) + dice_below(dice, wild ? 9 : 50);
 }
 
 /* A few bytes differ from zero, so that comparisons reach each field. */
@@ -155,11 +155,9 @@ static widecol_value make_duration(struct dice *dice, bool wild)
     return widecol_list(parts, 3);
 }
 
-widecol_value gen_value(struct dice *dice, const struct ref_schema *schema, size_t column,
-                        const struct gen_column *source)
+widecol_value gen_scalar(struct dice *dice, const struct ref_type *type,
+                         const struct gen_column *source)
 {
-    const struct ref_type *type = schema->columns[column].type;
-    bool in_partition_key = column < schema->partition_count;
     bool wild = source->flavour == GEN_WILD ||
                 (source->flavour == GEN_MOSTLY_REGULAR && dice_percent(dice, 3));
     switch (type->family) {
@@ -173,12 +171,11 @@ widecol_value gen_value(struct dice *dice, const struct ref_schema *schema, size
     case REF_ASCII:
     case REF_TEXT:
     case REF_BLOB:
-        return make_string(dice, type->family, wild,
-                           string_size(dice, schema, column, source->flavour, wild));
+        return make_string(dice, type->family, wild, string_size(dice, source, wild));
     case REF_VARINT:
-        return make_varint(dice, wild, !in_partition_key);
+        return make_varint(dice, wild, !source->is_exact);
     case REF_DECIMAL:
-        return make_decimal(dice, wild, in_partition_key);
+        return make_decimal(dice, wild, source->is_exact);
     case REF_DURATION:
         return make_duration(dice, wild);
     default:

@@ -1,6 +1,7 @@
 /* model_test.c - random operations must read back as they do from a simple reference model.
  * WIDECOL_SEED is the first seed, WIDECOL_RUNS the number of seeds, and WIDECOL_TRACE=1 prints each
- * operation. To cover a new feature, teach it to ref_*.c and gen_*.c, or add a step below. */
+ * operation. To cover a new feature, teach it to ref_*.c and gen_*.c, or add a step below, and
+ * list it in trial_coverage.c. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -17,63 +18,6 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 {
     const char *text = getenv(name);
     return text != NULL && text[0] != '\0' ? strtoull(text, NULL, 10) : otherwise;
-}
-
-static struct trial_table *any_table(struct trial *trial)
-{
-    return &trial->tables[dice_below(&trial->dice, trial->table_count)];
-}
-
-static void open_handles(struct trial *trial, struct trial_table *table)
-{
-    TRIAL_OK(trial, widecol_table_open(fx.db, "ks", table->gen.ref.schema.name, &table->handle));
-    TRIAL_OK(trial, widecol_query_new(table->handle, &table->query));
-}
-
-static void toggle_index(struct trial *trial, struct trial_table *table)
-{
-    struct ref_schema *schema = &table->gen.ref.schema;
-    size_t regular_count = schema->column_count - schema->key_count;
-    if (regular_count == 0)
-        return;
-    struct ref_column *column =
-        &schema->columns[schema->key_count + dice_below(&trial->dice, regular_count)];
-    char name[32];
-    (void)snprintf(name, sizeof name, "%s_%s", schema->name, column->name);
-    if (column->index_id != 0) {
-        trial_trace(trial, "drop index %s", name);
-        TRIAL_OK(trial, widecol_index_drop(fx.db, "ks", name));
-        column->index_id = 0;
-    } else if (column->type->family != REF_DURATION) {
-        trial_trace(trial, "index %s %s %s", schema->name, name, column->name);
-        TRIAL_OK(trial, widecol_index_create(fx.db, "ks", schema->name, name, column->name));
-        column->index_id = ++trial->last_index_id;
-    }
-}
-
-/* Only the first table can be large. */
-static void create_table(struct trial *trial, struct trial_table *table)
-{
-    const char name[] = {'t', (char)('0' + (table - trial->tables)), '\0'};
-    size_t shape = table == trial->tables ? trial->seed % 4 : dice_below(&trial->dice, 2);
-    gen_table(&trial->dice, name, (enum gen_shape)shape, &table->gen);
-    const struct ref_schema *schema = &table->gen.ref.schema;
-    widecol_column columns[REF_MAX_COLUMNS];
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct ref_column *column = &schema->columns[i];
-        columns[i] = (widecol_column){column->name, column->type->name, column->role};
-    }
-    const widecol_setting settings[] = {
-        {"default_time_to_live", widecol_int(schema->default_ttl_s)},
-        {"gc_grace_seconds", widecol_int(schema->gc_grace_s)}};
-    trial_trace_schema(trial, schema);
-    TRIAL_OK(trial, widecol_table_create(fx.db, "ks", name, columns, schema->column_count, settings,
-                                         COUNT_OF(settings)));
-    open_handles(trial, table);
-    if (dice_percent(&trial->dice, 40))
-        toggle_index(trial, table);
-    if (shape != GEN_FEW_ROWS)
-        trial_load(trial, table);
 }
 
 /* The database's time is the latest that it has seen, so it is shown each move. */
@@ -111,52 +55,18 @@ static void compare_tables(struct trial *trial)
         trial_compare_all(trial, &trial->tables[i], NULL);
 }
 
-static void close_snapshot(struct trial *trial, struct trial_snapshot *snapshot)
-{
-    if (snapshot->handle == NULL)
-        return;
-    for (size_t i = 0; i < trial->table_count; i++) {
-        if (!snapshot->dropped[i])
-            trial_compare_all(trial, &trial->tables[i], snapshot);
-    }
-    trial_trace(trial, "close snapshot %td", snapshot - trial->snapshots);
-    widecol_snapshot_close(snapshot->handle);
-    snapshot->handle = NULL;
-}
-
-static void close_snapshots(struct trial *trial)
-{
-    for (size_t i = 0; i < TRIAL_MAX_SNAPSHOTS; i++)
-        close_snapshot(trial, &trial->snapshots[i]);
-}
-
-static void step_snapshot(struct trial *trial)
-{
-    struct trial_snapshot *snapshot =
-        &trial->snapshots[dice_below(&trial->dice, TRIAL_MAX_SNAPSHOTS)];
-    close_snapshot(trial, snapshot);
-    if (dice_percent(&trial->dice, 30))
-        return;
-    trial_trace(trial, "open snapshot %td", snapshot - trial->snapshots);
-    *snapshot = (struct trial_snapshot){.now_us = trial->clock.now_us};
-    TRIAL_OK(trial, widecol_snapshot_open(fx.db, &snapshot->handle));
-    for (size_t i = 0; i < trial->table_count; i++)
-        snapshot->tables[i] = ref_snapshot(&trial->tables[i].gen.ref);
-    for (size_t i = 0; i < TRIAL_MAX_SNAPSHOTS; i++) {
-        if (&trial->snapshots[i] != snapshot && fx.config.memory_bytes == SMALL_BUDGET_BYTES)
-            trial->snapshots[i].may_be_evicted = true;
-    }
-}
-
 static void step_get(struct trial *trial)
 {
-    for (int i = 0; i < 4; i++)
-        trial_compare_get(trial, any_table(trial));
+    for (int i = 0; i < 4; i++) {
+        struct trial_table *table = trial_any_table(trial);
+        struct trial_subject subject = {.ref = &table->gen.ref, .handles = &table->handles};
+        trial_compare_get(trial, &subject, &table->gen);
+    }
 }
 
 static void step_query(struct trial *trial)
 {
-    struct trial_table *table = any_table(trial);
+    struct trial_table *table = trial_any_table(trial);
     struct trial_snapshot *snapshot =
         &trial->snapshots[dice_below(&trial->dice, TRIAL_MAX_SNAPSHOTS)];
     trial_compare_query(trial, table, NULL);
@@ -166,12 +76,12 @@ static void step_query(struct trial *trial)
 
 static void step_load(struct trial *trial)
 {
-    trial_load(trial, any_table(trial));
+    trial_load(trial, trial_any_table(trial));
 }
 
 static void step_habits(struct trial *trial)
 {
-    struct trial_table *table = any_table(trial);
+    struct trial_table *table = trial_any_table(trial);
     table->gen.habits = gen_habits(&trial->dice);
 }
 
@@ -192,48 +102,45 @@ static void step_reopen(struct trial *trial)
 {
     if (fx.config.in_memory)
         return;
-    close_snapshots(trial);
-    trial_trace(trial, "reopen");
-    fixture_close();
-    TRIAL_OK(trial, fixture_try_open());
-    for (size_t i = 0; i < trial->table_count; i++)
-        open_handles(trial, &trial->tables[i]);
+    trial_reopen(trial);
     compare_tables(trial);
 }
 
-static void step_index(struct trial *trial)
+static void step_view(struct trial *trial)
 {
-    toggle_index(trial, any_table(trial));
+    trial_toggle_view(trial, trial_any_table(trial));
 }
 
-static void step_truncate(struct trial *trial)
+static void step_view_queries(struct trial *trial)
 {
-    struct trial_table *table = any_table(trial);
-    trial_trace(trial, "truncate %s", table->gen.ref.schema.name);
-    TRIAL_OK(trial, widecol_table_truncate(fx.db, "ks", table->gen.ref.schema.name));
-    ref_truncate(&table->gen.ref);
-}
-
-static void step_recreate(struct trial *trial)
-{
-    struct trial_table *table = any_table(trial);
-    trial_trace(trial, "drop %s", table->gen.ref.schema.name);
-    TRIAL_OK(trial, widecol_table_drop(fx.db, "ks", table->gen.ref.schema.name));
-    widecol_query_free(table->query);
-    widecol_table_close(table->handle);
-    for (size_t i = 0; i < TRIAL_MAX_SNAPSHOTS; i++)
-        trial->snapshots[i].dropped[table - trial->tables] = true;
-    create_table(trial, table);
+    trial_compare_views(trial, trial_any_table(trial), NULL, 5);
 }
 
 static const struct {
     void (*take)(struct trial *trial);
     size_t weight;
 } steps[] = {
-    {trial_write, 280}, {trial_batch, 110}, {step_load, 10},     {step_habits, 8},
-    {step_get, 100},    {step_query, 330},  {step_clock, 80},    {step_snapshot, 14},
-    {step_flush, 30},   {step_compact, 6},  {step_reopen, 6},    {step_index, 14},
-    {step_truncate, 2}, {step_recreate, 2}, {compare_tables, 8},
+    {trial_write, 260},
+    {trial_batch, 110},
+    {trial_conditional_batch, 80},
+    {trial_compare_version, 50},
+    {step_load, 10},
+    {step_habits, 8},
+    {step_get, 80},
+    {step_query, 350},
+    {step_view_queries, 25},
+    {step_clock, 80},
+    {trial_snapshot, 16},
+    {step_flush, 30},
+    {step_compact, 6},
+    {step_reopen, 6},
+    {trial_index, 24},
+    {step_view, 8},
+    {trial_alter, 10},
+    {trial_add_field, 3},
+    {trial_truncate, 2},
+    {trial_recreate, 2},
+    {compare_tables, 8},
 };
 
 static void take_step(struct trial *trial)
@@ -261,9 +168,11 @@ static void start(struct trial *trial)
                 config.sync_interval_ms != 0 ? "relaxed" : "durable");
     fixture_restart(config);
     set_clock(trial, START_US);
+    trial->types.is_plain = trial->seed % 5 == 0;
+    trial_create_types(trial);
     trial->table_count = 1 + dice_below(&trial->dice, TRIAL_MAX_TABLES);
     for (size_t i = 0; i < trial->table_count; i++)
-        create_table(trial, &trial->tables[i]);
+        trial_create_table(trial, &trial->tables[i]);
 }
 
 /* The loop index is the seed, so that Check names it even after a crash or a timeout. */
@@ -277,8 +186,14 @@ START_TEST(random_operations_match_the_model)
     compare_tables(&trial);
     step_reopen(&trial);
     step_compact(&trial);
-    close_snapshots(&trial);
+    trial_close_snapshots(&trial);
     ref_free_all();
+}
+END_TEST
+
+START_TEST(the_default_seeds_exercise_every_feature)
+{
+    trial_coverage_check();
 }
 END_TEST
 
@@ -288,7 +203,10 @@ Suite *model_suite(void)
     int first = (int)(setting("WIDECOL_SEED", 1) % seed_limit);
     int runs = (int)(setting("WIDECOL_RUNS", DEFAULT_RUNS) % seed_limit);
     Suite *suite = suite_create("model");
-    tcase_add_loop_test(fixture_case(suite, "model"), random_operations_match_the_model, first,
-                        first + runs);
+    TCase *tests = fixture_case(suite, "model");
+    trial_coverage_start();
+    tcase_add_loop_test(tests, random_operations_match_the_model, first, first + runs);
+    if (first == 1 && runs >= DEFAULT_RUNS)
+        tcase_add_test(tests, the_default_seeds_exercise_every_feature);
     return suite;
 }

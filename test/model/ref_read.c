@@ -5,88 +5,92 @@
 #include "support/fixture.h"
 
 struct hit {
-    const struct ref_row *row;
-    int64_t token;
+    struct ref_place place;
     size_t position;
     const struct ref_type *sort_type;
     widecol_value sort_value;
 };
 
-static widecol_value column_value(const struct ref_schema *schema, const struct ref_row *row,
-                                  size_t column, int64_t now_s)
+static bool is_named(const struct ref_query *query, size_t column)
 {
-    if (column < schema->key_count)
-        return row->key[column];
-    const struct ref_cell *cell = &row->cells[column - schema->key_count];
-    return ref_is_live(row, cell, now_s) ? cell->value : widecol_null();
-}
-
-static bool row_exists(const struct ref_schema *schema, const struct ref_row *row, int64_t now_s)
-{
-    for (size_t i = 0; i < schema->column_count - schema->key_count; i++) {
-        if (ref_is_live(row, &row->cells[i], now_s))
-            return true;
-    }
-    return ref_is_live(row, &row->marker, now_s);
-}
-
-static bool holds(int comparison, int order)
-{
-    switch (comparison) {
-    case WIDECOL_EQ:
-        return order == 0;
-    case WIDECOL_NE:
-        return order != 0;
-    case WIDECOL_LT:
-        return order < 0;
-    case WIDECOL_LE:
-        return order <= 0;
-    case WIDECOL_GT:
-        return order > 0;
-    default:
-        return order >= 0;
-    }
-}
-
-static bool matches(const struct ref_schema *schema, const struct ref_query *query,
-                    const struct ref_row *row, int64_t now_s)
-{
-    if (ref_compare_clustering(schema, row->key, query->key, query->key_count) != 0)
-        return false;
     for (size_t i = 0; i < query->condition_count; i++) {
         const struct ref_condition *condition = &query->conditions[i];
-        const struct ref_type *type = schema->columns[condition->column].type;
-        widecol_value value = column_value(schema, row, condition->column, now_s);
-        if (value.kind == WIDECOL_NULL ||
-            !holds(condition->comparison, ref_compare(type, &value, &condition->value)))
-            return false;
+        size_t end = condition->column + (condition->tuple_size > 0 ? condition->tuple_size : 1);
+        if ((condition->comparison == WIDECOL_EQ || condition->comparison == WIDECOL_IN) &&
+            condition->element.kind == WIDECOL_UNSET && condition->column <= column && column < end)
+            return true;
     }
-    return row_exists(schema, row, now_s);
+    return column < query->key_count;
 }
 
-static size_t collect(const struct ref_table *table, const struct ref_query *query, int64_t now_s,
+bool ref_names_partitions(const struct ref_schema *schema, const struct ref_query *query)
+{
+    for (size_t i = 0; i < schema->partition_count; i++) {
+        if (!is_named(query, i))
+            return false;
+    }
+    return true;
+}
+
+/* Adds the partition's matches to `hits`, and returns their number. */
+static size_t collect_partition(struct ref_place place, const struct ref_query *query,
+                                bool backwards, struct hit *hits)
+{
+    const struct ref_array *rows = &place.partition->rows;
+    size_t limit = query->partition_limit > 0 ? query->partition_limit : SIZE_MAX;
+    bool has_rows = false;
+    size_t count = 0;
+    for (size_t r = 0; r < rows->count && count < (query->distinct ? 1 : limit); r++) {
+        place.row = rows->items[backwards ? rows->count - 1 - r : r];
+        if (!ref_row_is_live(place.schema, place.row, place.now_s))
+            continue;
+        has_rows = true;
+        if (ref_matches(&place, query))
+            hits[count++].place = place;
+    }
+    place.row = NULL;
+    if (!has_rows && ref_has_static_value(&place) && ref_matches(&place, query))
+        hits[count++].place = place;
+    return count;
+}
+
+static size_t collect(const struct ref_table *table, const struct ref_query *query, int64_t now_us,
                       struct hit *hits)
 {
-    struct ref_partition wanted = {0};
+    const struct ref_schema *schema = &table->schema;
+    bool backwards =
+        query->has_order && ref_names_partitions(schema, query) &&
+        query->descending != (schema->columns[query->order_column].role == WIDECOL_CLUSTERING_DESC);
+    const struct ref_partition *wanted = NULL;
     if (query->key_count > 0)
-        wanted = ref_locate(&table->schema, query->key);
+        wanted = ref_find(table, query->key, schema->partition_count, now_us).partition;
     size_t count = 0;
     for (size_t p = 0; p < table->partitions.count; p++) {
         const struct ref_partition *partition = table->partitions.items[p];
-        int64_t token = partition->token;
-        if (query->key_count > 0 && ref_compare_partitions(partition, &wanted) != 0)
+        if (query->key_count > 0 && partition != wanted)
             continue;
-        if (query->has_tokens && (token < query->first_token || token > query->last_token))
+        if (query->has_tokens &&
+            (partition->token < query->first_token || partition->token > query->last_token))
             continue;
-        for (size_t r = 0; r < partition->rows.count; r++) {
-            if (matches(&table->schema, query, partition->rows.items[r], now_s))
-                hits[count++] = (struct hit){.row = partition->rows.items[r], .token = token};
-        }
+        struct ref_place place = {schema, partition, NULL, now_us / SECOND_US};
+        count += collect_partition(place, query, backwards, hits + count);
     }
     return count;
 }
 
-static int compare_hits(const void *left, const void *right)
+static int by_partition_key(const void *left, const void *right)
+{
+    const struct hit *a = left;
+    const struct hit *b = right;
+    const struct ref_schema *schema = a->place.schema;
+    int order = 0;
+    for (size_t i = 0; order == 0 && i < schema->partition_count; i++)
+        order = ref_compare(schema->columns[i].type, &a->place.partition->statics.key[i],
+                            &b->place.partition->statics.key[i]);
+    return order != 0 ? order : REF_ORDER(a->position, b->position);
+}
+
+static int by_sort_value(const void *left, const void *right)
 {
     const struct hit *a = left;
     const struct hit *b = right;
@@ -95,68 +99,96 @@ static int compare_hits(const void *left, const void *right)
 }
 
 /* Returns whether the hits are to be read from last to first. */
-static bool arrange(const struct ref_schema *schema, const struct ref_query *query, int64_t now_s,
+static bool arrange(const struct ref_schema *schema, const struct ref_query *query,
                     struct hit *hits, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        hits[i].position = i;
+    if (ref_names_partitions(schema, query)) {
+        if (query->key_count == 0)
+            qsort(hits, count, sizeof *hits, by_partition_key);
+        return false;
+    }
     if (!query->has_order)
         return false;
-    const struct ref_column *column = &schema->columns[query->order_column];
-    if (column->role != WIDECOL_REGULAR)
-        return query->descending != (column->role == WIDECOL_CLUSTERING_DESC);
     for (size_t i = 0; i < count; i++) {
-        hits[i].position = i;
-        hits[i].sort_type = column->type;
-        hits[i].sort_value = column_value(schema, hits[i].row, query->order_column, now_s);
+        hits[i].sort_type = schema->columns[query->order_column].type;
+        hits[i].sort_value = ref_value(&hits[i].place, query->order_column);
     }
-    qsort(hits, count, sizeof *hits, compare_hits);
+    qsort(hits, count, sizeof *hits, by_sort_value);
     return query->descending;
 }
 
-struct ref_selector ref_selector_at(const struct ref_query *query, size_t position)
+static void choose_columns(const struct ref_schema *schema, const struct ref_query *query,
+                           struct ref_result *result)
 {
-    if (query->selected_count > 0)
-        return query->selected[position];
-    return (struct ref_selector){position, WIDECOL_SELECT_VALUE};
-}
-
-static widecol_value project(const struct ref_schema *schema, const struct hit *hit,
-                             struct ref_selector selector, int64_t now_s)
-{
-    if (selector.what == WIDECOL_SELECT_TOKEN)
-        return widecol_int(hit->token);
-    widecol_value value = column_value(schema, hit->row, selector.column, now_s);
-    if (selector.what == WIDECOL_SELECT_VALUE || value.kind == WIDECOL_NULL)
-        return value;
-    const struct ref_cell *cell = &hit->row->cells[selector.column - schema->key_count];
-    if (selector.what == WIDECOL_SELECT_WRITETIME)
-        return widecol_int(cell->timestamp_us);
-    return cell->expires_s == REF_NEVER ? widecol_null() : widecol_int(cell->expires_s - now_s);
+    result->width = query->selected_count;
+    memcpy(result->selected, query->selected, sizeof query->selected);
+    for (size_t i = 0; query->selected_count == 0 && i < schema->column_count; i++) {
+        if (!query->distinct || ref_is_per_partition(schema, i))
+            result->selected[result->width++] = (struct ref_selector){.column = i};
+    }
 }
 
 struct ref_result ref_evaluate(const struct ref_table *table, const struct ref_query *query,
                                int64_t now_us)
 {
-    const struct ref_schema *schema = &table->schema;
-    int64_t now_s = now_us / SECOND_US;
-    size_t row_count = 0;
+    size_t capacity = 1;
     for (size_t p = 0; p < table->partitions.count; p++)
-        row_count += ((const struct ref_partition *)table->partitions.items[p])->rows.count;
-    struct hit *hits = malloc((row_count + 1) * sizeof *hits);
+        capacity += 1 + ((const struct ref_partition *)table->partitions.items[p])->rows.count;
+    struct hit *hits = malloc(capacity * sizeof *hits);
     REQUIRE(hits != NULL);
-    size_t count = collect(table, query, now_s, hits);
-    bool reversed = arrange(schema, query, now_s, hits, count);
+    size_t count = collect(table, query, now_us, hits);
+    bool reversed = arrange(&table->schema, query, hits, count);
 
-    struct ref_result result = {
-        .row_count = query->limit > 0 && query->limit < count ? query->limit : count,
-        .width = query->selected_count > 0 ? query->selected_count : schema->column_count};
-    result.values = calloc((result.row_count * result.width) + 1, sizeof *result.values);
-    REQUIRE(result.values != NULL);
+    struct ref_result result = {0};
+    result.row_count = query->limit > 0 && query->limit < count ? query->limit : count;
+    choose_columns(&table->schema, query, &result);
+    result.values = ref_alloc(result.row_count * result.width * sizeof *result.values);
+    const struct ref_partition *previous = NULL;
     for (size_t r = 0; r < result.row_count; r++) {
-        const struct hit *hit = &hits[reversed ? count - 1 - r : r];
+        const struct ref_place *place = &hits[reversed ? count - 1 - r : r].place;
         for (size_t c = 0; c < result.width; c++)
-            result.values[(r * result.width) + c] =
-                project(schema, hit, ref_selector_at(query, c), now_s);
+            result.values[(r * result.width) + c] = ref_project(place, &result.selected[c]);
+        result.static_row_count += place->row == NULL;
+        result.partition_count += place->partition != previous;
+        previous = place->partition;
     }
     free(hits);
     return result;
+}
+
+static void add_view_row(const struct ref_view *view, const struct ref_place *place,
+                         struct ref_table *table)
+{
+    const struct ref_schema *schema = &view->schema;
+    widecol_value key[REF_MAX_COLUMNS];
+    for (size_t i = 0; i < schema->key_count; i++) {
+        key[i] = ref_project(place, &view->sources[i]);
+        if (key[i].kind == WIDECOL_NULL)
+            return;
+    }
+    struct ref_row *row = ref_add_row(schema, ref_add_partition(table, key), key);
+    row->deletion = place->row->deletion;
+    /* Nothing shadows this marker: the base row's being live is all that counts. */
+    row->marker = (struct ref_cell){widecol_int(0), INT64_MAX, UINT32_MAX, 0, REF_NEVER};
+    for (size_t i = schema->key_count; i < schema->column_count; i++)
+        row->slots[i] = place->row->slots[view->sources[i].column];
+}
+
+struct ref_table ref_materialize(const struct ref_view *view, const struct ref_table *base,
+                                 int64_t now_us)
+{
+    struct ref_table table = {.schema = view->schema};
+    for (size_t p = 0; p < base->partitions.count; p++) {
+        const struct ref_partition *partition = base->partitions.items[p];
+        for (size_t r = 0; r < partition->rows.count; r++) {
+            struct ref_place place = {&base->schema, partition, partition->rows.items[r],
+                                      now_us / SECOND_US};
+            if (ref_row_is_live(place.schema, place.row, place.now_s) &&
+                ref_matches(&place, &view->filter))
+                add_view_row(view, &place, &table);
+        }
+    }
+    return table;
 }

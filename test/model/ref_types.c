@@ -9,14 +9,14 @@
 __extension__ typedef __int128 wide_int;
 
 const struct ref_type ref_types[REF_TYPE_COUNT] = {
-    {"boolean", REF_INTEGER, 1, 0, 1},
-    {"tinyint", REF_INTEGER, 1, INT8_MIN, INT8_MAX},
-    {"smallint", REF_INTEGER, 2, INT16_MIN, INT16_MAX},
-    {"int", REF_INTEGER, 4, INT32_MIN, INT32_MAX},
-    {"bigint", REF_INTEGER, 8, INT64_MIN, INT64_MAX},
-    {"timestamp", REF_INTEGER, 8, INT64_MIN, INT64_MAX},
-    {"time", REF_INTEGER, 8, 0, 86399999999999},
-    {"date", REF_DATE, 4, INT32_MIN, INT32_MAX},
+    {"boolean", REF_INTEGER, .width = 1, .min = 0, .max = 1},
+    {"tinyint", REF_INTEGER, .width = 1, .min = INT8_MIN, .max = INT8_MAX},
+    {"smallint", REF_INTEGER, .width = 2, .min = INT16_MIN, .max = INT16_MAX},
+    {"int", REF_INTEGER, .width = 4, .min = INT32_MIN, .max = INT32_MAX},
+    {"bigint", REF_INTEGER, .width = 8, .min = INT64_MIN, .max = INT64_MAX},
+    {"timestamp", REF_INTEGER, .width = 8, .min = INT64_MIN, .max = INT64_MAX},
+    {"time", REF_INTEGER, .width = 8, .min = 0, .max = 86399999999999},
+    {"date", REF_DATE, .width = 4, .min = INT32_MIN, .max = INT32_MAX},
     {.name = "float", .family = REF_FLOAT},
     {.name = "double", .family = REF_DOUBLE},
     {.name = "ascii", .family = REF_ASCII},
@@ -30,6 +30,9 @@ const struct ref_type ref_types[REF_TYPE_COUNT] = {
     {.name = "decimal", .family = REF_DECIMAL},
     {.name = "duration", .family = REF_DURATION},
 };
+
+const struct ref_type ref_counter = {"counter", REF_INTEGER, .width = 8, .min = INT64_MIN,
+                                     .max = INT64_MAX};
 
 struct allocation {
     struct allocation *previous;
@@ -53,9 +56,19 @@ void *ref_copy(const void *bytes, size_t size)
     return size == 0 ? copy : memcpy(copy, bytes, size);
 }
 
+const void *ref_mark(void)
+{
+    return newest;
+}
+
 void ref_free_all(void)
 {
-    while (newest != NULL) {
+    ref_release(NULL);
+}
+
+void ref_release(const void *mark)
+{
+    while (newest != NULL && newest != mark) {
         struct allocation *previous = newest->previous;
         free(newest);
         newest = previous;
@@ -147,6 +160,8 @@ static size_t put_number(uint8_t *out, const struct ref_type *type, const wideco
 
 widecol_value ref_serialize(const struct ref_type *type, const widecol_value *value)
 {
+    if (ref_is_composite(type))
+        return ref_serialize_composite(type, value);
     if (value->kind == WIDECOL_TEXT || value->kind == WIDECOL_BYTES)
         return widecol_bytes(value->bytes, value->size);
     uint8_t bytes[32];
@@ -210,7 +225,7 @@ int ref_compare(const struct ref_type *type, const widecol_value *a, const widec
     case REF_DURATION: /* Has equality, but no order. */
         return ref_identical(a, b) ? 0 : 1;
     default:
-        return ref_compare_bytes(a, b);
+        return ref_is_composite(type) ? ref_compare_composite(type, a, b) : ref_compare_bytes(a, b);
     }
 }
 
@@ -220,9 +235,9 @@ bool ref_identical(const widecol_value *a, const widecol_value *b)
         return false;
     if (a->kind == WIDECOL_INT || a->kind == WIDECOL_DOUBLE)
         return a->integer == b->integer;
-    if (a->kind != WIDECOL_LIST)
+    if (a->kind != WIDECOL_LIST && a->kind != WIDECOL_MAP)
         return ref_compare_bytes(a, b) == 0;
-    for (size_t i = 0; i < a->size; i++) {
+    for (size_t i = 0; i < ref_item_count(a); i++) {
         if (!ref_identical(&a->items[i], &b->items[i]))
             return false;
     }

@@ -7,16 +7,28 @@
 /* With one more row of the largest size, a batch still fits the smallest budget. */
 enum { BATCH_BYTES = 256 * 1024, BATCH_ROWS = 300 };
 
-static size_t estimate_bytes(const struct ref_write *write)
+static size_t value_bytes(const widecol_value *value)
 {
-    size_t bytes = 128 + write->low.size + write->high.size;
-    for (size_t i = 0; i < write->count; i++)
-        bytes += 48 + write->values[i].size;
+    size_t bytes = 48 + value->size;
+    bool has_items = value->kind == WIDECOL_LIST || value->kind == WIDECOL_MAP;
+    for (size_t i = 0; has_items && i < ref_item_count(value); i++)
+        bytes += value_bytes(&value->items[i]);
     return bytes;
 }
 
-static int call_library(widecol_table *handle, const struct ref_write *write)
+static size_t estimate_bytes(const struct ref_write *write)
 {
+    size_t bytes = value_bytes(&write->low) + value_bytes(&write->high) +
+                   value_bytes(&write->element) + value_bytes(&write->operand);
+    for (size_t i = 0; i < write->count; i++)
+        bytes += value_bytes(&write->values[i]);
+    return bytes;
+}
+
+static int send_write(const struct trial_table *table, const struct ref_write *write)
+{
+    widecol_table *handle = table->handles.table;
+    const char *column = table->gen.ref.schema.columns[write->column].name;
     const widecol_using *with = &write->with;
     if (with->timestamp_us.kind == WIDECOL_UNSET && with->ttl_s.kind == WIDECOL_UNSET)
         with = NULL;
@@ -27,6 +39,12 @@ static int call_library(widecol_table *handle, const struct ref_write *write)
         return widecol_update(handle, write->values, write->count, with);
     case REF_DELETE:
         return widecol_delete(handle, write->values, write->count, with);
+    case REF_EDIT:
+        return widecol_edit(handle, write->values, write->count, column, write->edit,
+                            &write->operand, with);
+    case REF_EDIT_ELEMENT:
+        return widecol_edit_element(handle, write->values, write->count, column, &write->element,
+                                    &write->operand, with);
     default:
         return widecol_delete_range(handle, write->values, write->count,
                                     write->low.kind == WIDECOL_UNSET ? NULL : &write->low,
@@ -35,32 +53,60 @@ static int call_library(widecol_table *handle, const struct ref_write *write)
     }
 }
 
-/* Applies a write to the reference, unless it has no single right outcome. */
-static bool admit(struct trial *trial, struct trial_table *table, const struct ref_write *write)
+static int call_library(struct trial *trial, const struct trial_table *table,
+                        const struct ref_write *write)
 {
-    if (ref_is_ambiguous(&table->gen.ref, write, &trial->clock))
-        return false;
-    trial_trace_write(trial, &table->gen.ref.schema, write);
-    ref_apply(&table->gen.ref, write, &trial->clock);
-    return true;
+    const struct ref_column *columns = table->gen.ref.schema.columns;
+    const void *mark = ref_mark();
+    struct ref_write sent = *write;
+    for (size_t i = 0; i < write->count; i++)
+        sent.values[i] = gen_disguise(&trial->dice, columns[i].type, &write->values[i]);
+    if (write->verb == REF_EDIT && write->edit != WIDECOL_REMOVE)
+        sent.operand = gen_disguise(&trial->dice, columns[write->column].type, &write->operand);
+    int status = send_write(table, &sent);
+    ref_release(mark);
+    return status;
 }
 
-/* Returns the write's size. */
-static size_t write_at_random(struct trial *trial, bool will_commit)
+static enum ref_outcome apply(struct trial *trial, struct trial_table *table,
+                              const struct ref_write *write)
 {
-    struct trial_table *table = &trial->tables[dice_below(&trial->dice, trial->table_count)];
-    struct ref_write write = gen_write(&trial->dice, &table->gen, trial->clock.now_us);
-    if (!will_commit || admit(trial, table, &write))
-        TRIAL_OK(trial, call_library(table->handle, &write));
-    return estimate_bytes(&write);
+    enum ref_outcome outcome = ref_apply(&table->gen.ref, write, &trial->clock);
+    if (outcome == REF_APPLIED) {
+        trial_trace_write(trial, &table->gen.ref.schema, write);
+        trial_cover_write(&table->gen.ref.schema, write);
+    }
+    return outcome;
 }
 
 void trial_write(struct trial *trial)
 {
-    write_at_random(trial, true);
+    struct trial_table *table = trial_any_table(trial);
+    struct ref_write write = gen_write(&trial->dice, &table->gen, NULL, trial->clock.now_us);
+    enum ref_outcome outcome = apply(trial, table, &write);
+    if (outcome == REF_APPLIED) {
+        TRIAL_OK(trial, call_library(trial, table, &write));
+    } else if (outcome == REF_PAST_THE_END) {
+        trial_trace(trial, "(the next is refused)");
+        trial_trace_write(trial, &table->gen.ref.schema, &write);
+        trial_expect(trial, "an edit past a list's end", call_library(trial, table, &write),
+                     WIDECOL_INVALID);
+        trial_cover("edit past the end", true);
+    }
 }
 
-static void commit(struct trial *trial)
+size_t trial_add_write(struct trial *trial, struct trial_table *table,
+                       const struct ref_write *write, bool will_commit)
+{
+    /* An edit by position could give a batch a second reason to fail. */
+    bool is_by_position = write->verb == REF_EDIT_ELEMENT &&
+                          table->gen.ref.schema.columns[write->column].type->family == REF_LIST;
+    if (will_commit ? apply(trial, table, write) == REF_APPLIED : !is_by_position)
+        TRIAL_OK(trial, call_library(trial, table, write));
+    return estimate_bytes(write);
+}
+
+void trial_commit(struct trial *trial)
 {
     if (dice_percent(&trial->dice, 70)) {
         trial_trace(trial, "commit");
@@ -73,7 +119,7 @@ static void commit(struct trial *trial)
     TRIAL_OK(trial, widecol_batch_await(fx.db, ticket, -1));
 }
 
-static void begin(struct trial *trial)
+void trial_begin(struct trial *trial)
 {
     trial_trace(trial, "begin");
     TRIAL_OK(trial, widecol_batch_begin(fx.db));
@@ -83,11 +129,14 @@ void trial_batch(struct trial *trial)
 {
     bool will_commit = dice_percent(&trial->dice, 90);
     size_t count = dice_below(&trial->dice, 30);
-    begin(trial);
-    for (size_t i = 0, bytes = 0; i < count && bytes < BATCH_BYTES; i++)
-        bytes += write_at_random(trial, will_commit);
+    trial_begin(trial);
+    for (size_t i = 0, bytes = 0; i < count && bytes < BATCH_BYTES; i++) {
+        struct trial_table *table = trial_any_table(trial);
+        struct ref_write write = gen_write(&trial->dice, &table->gen, NULL, trial->clock.now_us);
+        bytes += trial_add_write(trial, table, &write, will_commit);
+    }
     if (will_commit) {
-        commit(trial);
+        trial_commit(trial);
     } else {
         trial_trace(trial, "abort");
         widecol_batch_abort(fx.db);
@@ -100,27 +149,27 @@ static size_t load_some(struct trial *trial, struct trial_table *table, struct r
 {
     static widecol_value rows[BATCH_ROWS * REF_MAX_COLUMNS];
     size_t width = table->gen.ref.schema.column_count;
-    bool in_one_call = dice_percent(&trial->dice, 50);
+    bool in_one_call = !table->gen.ref.schema.has_counters && dice_percent(&trial->dice, 50);
     if (!in_one_call)
-        begin(trial);
+        trial_begin(trial);
     size_t taken = 0;
     size_t row_count = 0;
     for (size_t bytes = 0; taken < count && taken < BATCH_ROWS && bytes < BATCH_BYTES; taken++) {
         struct ref_write *write = &writes[taken];
         write->with = *with;
         bytes += estimate_bytes(write);
-        if (!admit(trial, table, write))
+        if (apply(trial, table, write) != REF_APPLIED)
             continue;
         if (in_one_call)
             memcpy(&rows[width * row_count++], write->values, width * sizeof rows[0]);
         else
-            TRIAL_OK(trial, call_library(table->handle, write));
+            TRIAL_OK(trial, call_library(trial, table, write));
     }
     if (!in_one_call) {
-        commit(trial);
+        trial_commit(trial);
     } else if (row_count > 0) {
         trial_trace(trial, "(the last %zu rows in one call)", row_count);
-        TRIAL_OK(trial, widecol_insert_rows(table->handle, rows, width, row_count, with));
+        TRIAL_OK(trial, widecol_insert_rows(table->handles.table, rows, width, row_count, with));
     }
     return taken;
 }

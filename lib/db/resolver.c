@@ -1,0 +1,310 @@
+#include "db/resolver.h"
+
+#include <stdlib.h>
+
+#include "db/view.h"
+#include "model/edit.h"
+#include "model/precondition.h"
+#include "model/view_rows.h"
+
+/* A stamp that a condition saw moves all later ones if it is at most this far ahead of the time. */
+#define FOLLOWED_LEAD_US US_PER_S
+
+/* A partition whose writes must be stamped above the database's latest stamp. */
+struct raise {
+    uint32_t table_id;
+    const struct partition_key *partition;
+    struct stamp last;
+};
+
+/* The database keeps it from one commit to the next, for its memory. */
+struct resolver {
+    struct stamper *stamper;
+    struct view view;
+    struct reader reader;
+    struct buffer record;
+    size_t stamped_size; /* How much of the record is done. */
+
+    struct hash_map raises_by_token;
+    struct arena raise_arena;
+
+    /* The batch's own mutations, for its later edits to read. It is filled only when one does. */
+    struct memtable *overlay;
+    size_t overlay_size; /* How much of the record it has. */
+
+    struct buffer cells;
+    struct buffer rewritten;
+    struct arena scratch;
+};
+
+void resolver_free(struct resolver *resolver)
+{
+    if (resolver == NULL)
+        return;
+    reader_free(&resolver->reader);
+    buffer_free(&resolver->record);
+    buffer_free(&resolver->cells);
+    buffer_free(&resolver->rewritten);
+    arena_free(&resolver->raise_arena);
+    arena_free(&resolver->scratch);
+    free(resolver);
+}
+
+static struct input record_part(const struct resolver *resolver, size_t start, size_t end)
+{
+    return input_of(resolver->record.data + start, end - start);
+}
+
+static int fill_overlay(struct resolver *resolver, struct error *err)
+{
+    if (resolver->overlay_size == resolver->stamped_size)
+        return WIDECOL_OK;
+    if (resolver->overlay == NULL)
+        resolver->overlay = memtable_new(&resolver->stamper->db->memory);
+    struct input in = record_part(resolver, resolver->overlay_size, resolver->stamped_size);
+    resolver->overlay_size = resolver->stamped_size;
+    int rc = WIDECOL_OK;
+    for (struct mutation mutation; rc == WIDECOL_OK && mutation_take(&in, &mutation);) {
+        struct schema *schema = catalog_table(resolver->view.catalog, mutation.table_id)->schema;
+        struct memtable_part *part =
+            resolver->overlay == NULL ? NULL : memtable_part_for(resolver->overlay, schema, 0);
+        rc = part == NULL ? error_nomem(err) : memtable_apply(part, schema, &mutation, 0, err);
+    }
+    return rc;
+}
+
+/* Reads a row or a head as the batch has left it so far. The reader then has the head, and the
+ * newest range or partition delete over the row. */
+static int read_subject(struct resolver *resolver, const struct subject *subject, struct row *row,
+                        struct error *err)
+{
+    const struct table *table = catalog_table(resolver->view.catalog, subject->schema->id);
+    if (table == NULL)
+        return table_dropped(subject->schema, err);
+    int rc = fill_overlay(resolver, err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    struct reading reading = view_reading(&resolver->view, table, UINT64_MAX);
+    if (resolver->overlay != NULL) {
+        reading.parts[reading.part_count] =
+            memtable_find_part(resolver->overlay, table->schema->id, 0);
+        reading.part_count += reading.parts[reading.part_count] != NULL;
+    }
+    struct reader *reader = &resolver->reader;
+    reader_start(reader, &reading);
+    rc = reader_open(reader, &subject->key.partition, err);
+    *row = (struct row){.clustering = subject->key.clustering};
+    reader->deletion = STAMP_MIN;
+    if (rc != WIDECOL_OK || subject->section == SECTION_HEADS)
+        return rc;
+
+    const struct slice slice = slice_of_prefix(row->clustering, reader->pass.layout->count);
+    struct step step = {.kind = STEP_END};
+    rc = reader_seek(reader, &slice, false, err);
+    if (rc == WIDECOL_OK)
+        rc = reader_find_deletion(reader, row->clustering, err);
+    if (rc == WIDECOL_OK)
+        rc = reader_next(reader, 0, 0, &step, err);
+    if (rc == WIDECOL_OK && step.kind == STEP_ROW)
+        *row = step.row;
+    return rc;
+}
+
+static bool is_same_partition(const void *item, const void *key)
+{
+    const struct raise *a = item;
+    const struct raise *b = key;
+    return a->table_id == b->table_id && partition_compare(a->partition, b->partition) == 0;
+}
+
+static struct raise *find_raise(const struct resolver *resolver, uint32_t table_id,
+                                const struct partition_key *partition)
+{
+    return hash_map_find(&resolver->raises_by_token, (uint64_t)partition->token, is_same_partition,
+                         &(struct raise){.table_id = table_id, .partition = partition});
+}
+
+/* Makes the batch's writes win over what a condition saw. A stamp far ahead is not followed by the
+ * whole database, since one bad timestamp would then taint all later writes. */
+static int stamp_above(struct resolver *resolver, const struct subject *subject, struct stamp seen,
+                       struct error *err)
+{
+    struct database *db = resolver->stamper->db;
+    if (stamp_before(seen, stamp_after(db->last_stamp, resolver->stamper->now_us)))
+        return WIDECOL_OK;
+    seen.counter = MIN(seen.counter, COUNTER_LAST);
+    if (seen.time_us <= resolver->stamper->now_us + FOLLOWED_LEAD_US) {
+        db->last_stamp = seen;
+        return WIDECOL_OK;
+    }
+    if (seen.time_us > INT64_MAX - US_PER_S)
+        return error_set(err, WIDECOL_INVALID,
+                         "a condition on %s saw a timestamp that leaves none above it",
+                         subject->schema->name);
+    struct raise *raise = find_raise(resolver, subject->schema->id, &subject->key.partition);
+    if (raise == NULL) {
+        struct arena *arena = &resolver->raise_arena;
+        raise =
+            arena_copy(arena, &(struct raise){subject->schema->id, &subject->key.partition, seen},
+                       sizeof *raise);
+        if (raise == NULL || !hash_map_add(&resolver->raises_by_token,
+                                           (uint64_t)subject->key.partition.token, raise, arena))
+            return error_nomem(err);
+    }
+    raise->last = stamp_max(raise->last, seen);
+    return WIDECOL_OK;
+}
+
+static struct stamp newest_in(const struct row *row, struct stamp newest)
+{
+    for (uint32_t i = 0; i < row->cell_count; i++)
+        newest = stamp_max(newest, row->cells[i].life.stamp);
+    return newest;
+}
+
+static int check_conditions(struct resolver *resolver, struct batch *batch, struct error *err)
+{
+    const size_t count = BUFFER_COUNT(&batch->conditions, struct precondition);
+    if (count > 0 && batch->has_explicit)
+        return error_set(err, WIDECOL_INVALID, "a batch with conditions takes no timestamps");
+    int rc = WIDECOL_OK;
+    for (size_t i = 0; rc == WIDECOL_OK && i < count; i++) {
+        const struct subject *subject =
+            &BUFFER_ITEMS(&batch->conditions, struct precondition)[i].subject;
+        const struct reader *reader = &resolver->reader;
+        struct row row;
+        rc = read_subject(resolver, subject, &row, err);
+        if (rc == WIDECOL_OK)
+            rc = condition_check(batch, i, &reader->head, &row, resolver->stamper->placer.second,
+                                 err);
+        if (rc == WIDECOL_OK)
+            rc = stamp_above(resolver, subject,
+                             newest_in(&row, newest_in(&reader->head, reader->deletion)), err);
+    }
+    return rc;
+}
+
+/* If the record's last mutation writes part of a view's key, adds the rest of that key to it. */
+static int carry_view_keys(struct resolver *resolver, const struct schema *schema,
+                           const struct mutation *mutation, struct error *err)
+{
+    struct arena *arena = &resolver->scratch;
+    const int64_t now_s = resolver->stamper->placer.second;
+    arena_reset(arena);
+    struct row written;
+    struct row carried;
+    if (!body_row(schema, schema_clustering(schema), mutation->body, mutation->body_size, arena,
+                  &written) ||
+        !view_key_cells(schema, &written, now_s, arena, &carried))
+        return error_nomem(err);
+    if (carried.cell_count == 0)
+        return WIDECOL_OK;
+
+    const struct subject subject = {
+        schema, SECTION_ROWS, {mutation->partition, written.clustering, 0}};
+    struct row present;
+    const int rc = read_subject(resolver, &subject, &present, err);
+    if (rc != WIDECOL_OK || present.cell_count == 0)
+        return rc;
+    if (!view_key_cells(schema, &present, now_s, arena, &carried) ||
+        !row_merge(schema, &written, &carried, arena))
+        return error_nomem(err);
+    buffer_trim(&resolver->rewritten, 64 * KIB);
+    mutation_put_again(&resolver->rewritten, schema, mutation, &written);
+    resolver->record.size = resolver->stamped_size;
+    buffer_put(&resolver->record, resolver->rewritten.data, resolver->rewritten.size);
+    return resolver->rewritten.failed || resolver->record.failed ? error_nomem(err) : WIDECOL_OK;
+}
+
+/* Completes the mutation, if any, that has just been appended to the record. */
+static int finish_mutation(struct resolver *resolver, struct error *err)
+{
+    if (resolver->record.failed)
+        return error_nomem(err);
+    struct input in = record_part(resolver, resolver->stamped_size, resolver->record.size);
+    struct mutation mutation;
+    if (!mutation_take(&in, &mutation))
+        return WIDECOL_OK;
+    struct database *db = resolver->stamper->db;
+    struct raise *raise = find_raise(resolver, mutation.table_id, &mutation.partition);
+    if (raise != NULL) {
+        raise->last = stamp_max(raise->last, db->last_stamp);
+        mutation.traits |= MUTATION_RAISED;
+        mutation_add_trait(resolver->record.data + resolver->stamped_size, MUTATION_RAISED);
+    }
+    stamper_stamp(resolver->stamper, &mutation, raise != NULL ? &raise->last : &db->last_stamp);
+    int rc = stamper_choose_table(resolver->stamper, mutation.table_id, err);
+    if (rc == WIDECOL_OK && (mutation.traits & MUTATION_NEW_PATHS))
+        rc = stamper_place_cells(resolver->stamper, &mutation, err);
+    if (rc == WIDECOL_OK && db->last_schema->has_spread_views && mutation.section == SECTION_ROWS)
+        rc = carry_view_keys(resolver, db->last_schema, &mutation, err);
+    resolver->stamped_size = resolver->record.size;
+    return rc;
+}
+
+static int resolve_edit(struct resolver *resolver, const struct edit *edit, struct error *err)
+{
+    struct row row;
+    int rc = read_subject(resolver, &edit->subject, &row, err);
+    arena_reset(&resolver->scratch);
+    if (rc == WIDECOL_OK)
+        rc = edit_resolve(edit,
+                          edit->subject.section == SECTION_HEADS ? &resolver->reader.head : &row,
+                          resolver->stamper->placer.second, &resolver->cells, &resolver->scratch,
+                          &resolver->record, err);
+    return rc;
+}
+
+static int resolve_writes(struct resolver *resolver, const struct batch *batch, struct error *err)
+{
+    const struct edit *edits = BUFFER_ITEMS(&batch->edits, struct edit);
+    const size_t edit_count = BUFFER_COUNT(&batch->edits, struct edit);
+    struct input in =
+        input_of(batch->bytes.data + RECORD_HEADER_BYTES, batch->bytes.size - RECORD_HEADER_BYTES);
+    int rc = WIDECOL_OK;
+    for (size_t next_edit = 0; rc == WIDECOL_OK;) {
+        const uint8_t *start = in.next;
+        struct mutation mutation;
+        if (next_edit < edit_count && batch->bytes.data + edits[next_edit].offset == start)
+            rc = resolve_edit(resolver, &edits[next_edit++], err);
+        else if (mutation_take(&in, &mutation))
+            buffer_put(&resolver->record, start, (size_t)(in.next - start));
+        else
+            break;
+        if (rc == WIDECOL_OK)
+            rc = finish_mutation(resolver, err);
+        if (rc == WIDECOL_OK && resolver->record.size > 2 * batch->max_bytes)
+            rc = batch_too_big(batch, err);
+    }
+    return rc;
+}
+
+int resolve(struct stamper *stamper, struct batch *batch, struct buffer **record, struct error *err)
+{
+    struct database *db = stamper->db;
+    if (db->resolver == NULL)
+        db->resolver = calloc(1, sizeof *db->resolver);
+    struct resolver *resolver = db->resolver;
+    if (resolver == NULL)
+        return error_nomem(err);
+    resolver->stamper = stamper;
+    *record = &resolver->record;
+    buffer_trim(*record, 256 * KIB);
+    if (buffer_extend(*record, RECORD_HEADER_BYTES) == NULL)
+        return error_nomem(err);
+    resolver->stamped_size = resolver->overlay_size = RECORD_HEADER_BYTES;
+    resolver->raises_by_token = (struct hash_map){0};
+    arena_reset(&resolver->raise_arena);
+
+    /* The time is read after the view, whose files may have dropped what has expired by then. */
+    resolver->view = view_acquire(db);
+    *stamper = stamper_start(db, stamper->placer.sequence);
+    int rc = check_conditions(resolver, batch, err);
+    if (rc == WIDECOL_OK)
+        rc = resolve_writes(resolver, batch, err);
+    view_release(&resolver->view);
+    reader_trim(&resolver->reader);
+    memtable_release(resolver->overlay);
+    resolver->overlay = NULL;
+    return rc;
+}
