@@ -9,7 +9,7 @@
 #include <assert.h>
 
 #include "model/type_composite.h"
-#include "model/type_vint.h"
+#include "model/vint.h"
 
 static uint32_t input_size(struct input *in)
 {

@@ -1,7 +1,7 @@
-/* type_vint.h - Cassandra's unsigned vint: the number big-endian, behind as many 1 bits as there
+/* vint.h - Cassandra's unsigned vint: the number big-endian, behind as many 1 bits as there
  * are bytes after the first. */
-#ifndef MODEL_TYPE_VINT_H
-#define MODEL_TYPE_VINT_H
+#ifndef MODEL_VINT_H
+#define MODEL_VINT_H
 
 #include "base/input.h"
 
