@@ -136,7 +136,7 @@ struct ref_result ref_evaluate(const struct ref_table *table, const struct ref_q
     size_t capacity = 1;
     for (size_t p = 0; p < table->partitions.count; p++)
         capacity += 1 + ((const struct ref_partition *)table->partitions.items[p])->rows.count;
-    struct hit *hits = malloc(capacity * sizeof *hits);
+    struct hit *hits = calloc(capacity, sizeof *hits);
     REQUIRE(hits != NULL);
     size_t count = collect(table, query, now_us, hits);
     bool reversed = arrange(&table->schema, query, hits, count);

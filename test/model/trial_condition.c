@@ -269,7 +269,10 @@ void trial_conditional_batch(struct trial *trial)
         trial_commit(trial);
         return;
     }
-    trial_trace(trial, "commit (conflict)");
-    trial_expect(trial, "a commit", widecol_batch_commit(fx.db), WIDECOL_CONFLICT);
+    bool submits = dice_percent(&trial->dice, 30);
+    trial_trace(trial, "%s (conflict)", submits ? "submit" : "commit");
+    uint64_t ticket;
+    int status = submits ? widecol_batch_submit(fx.db, &ticket) : widecol_batch_commit(fx.db);
+    trial_expect(trial, "a batch whose condition fails", status, WIDECOL_CONFLICT);
     compare_conflict(trial, &guards[failed], failed);
 }
