@@ -16,11 +16,6 @@ void commit_prepare(const struct database *db, struct batch *batch)
     (void)buffer_extend(&batch->bytes, RECORD_HEADER_BYTES);
 }
 
-static struct input batch_of(const struct buffer *record)
-{
-    return (struct input){record->data + RECORD_HEADER_BYTES, record->data + record->size, false};
-}
-
 /* Stamps a batch where it lies or, if that takes reading, makes another record of it. */
 static int stamp_batch(struct database *db, struct batch *batch, uint64_t sequence,
                        struct buffer **record, struct error *err)
@@ -29,7 +24,7 @@ static int stamp_batch(struct database *db, struct batch *batch, uint64_t sequen
         return resolve(&(struct stamper){db, 0, {0, sequence, 0}}, batch, record, err);
     struct stamper stamper = stamper_start(db, sequence);
     const struct stamp first_stamp = db->last_stamp;
-    struct input in = batch_of(&batch->bytes);
+    struct input in = batch_of_record(&batch->bytes);
     *record = &batch->bytes;
     for (struct mutation mutation; mutation_take(&in, &mutation);) {
         int rc = stamper_choose_table(&stamper, mutation.table_id, err);
@@ -84,7 +79,7 @@ static int commit_locked(struct database *db, struct batch *batch, uint64_t *seq
     rc = log_append(&db->log, record, *sequence + 1, atomic_load(&db->synced_sequence), err);
     if (rc != WIDECOL_OK)
         return rc;
-    rc = apply_batch(db, batch_of(record), ++*sequence, err);
+    rc = apply_batch(db, batch_of_record(record), ++*sequence, err);
     /* Half a batch cannot be taken out of a memtable, so no later one may become visible. */
     if (unlikely(rc != WIDECOL_OK)) {
         struct error ignored;

@@ -6,7 +6,7 @@ enum {
     PAGE_MAX_VALUES = 8192,
     PAGE_MAX_BYTES = 48 * 1024,
     LARGE_PAGE_BYTES = 256 * 1024,
-    PAGE_MAX_WORK = 65536 /* One page passes over about this many rows at most. */
+    PAGE_MAX_WORK = 32768 /* One page passes over about this many rows at most. */
 };
 
 void cursor_init(struct cursor *cursor, struct database *db, const atomic_uint *interrupts)

@@ -259,8 +259,7 @@ static int resolve_writes(struct resolver *resolver, const struct batch *batch, 
 {
     const struct edit *edits = BUFFER_ITEMS(&batch->edits, struct edit);
     const size_t edit_count = BUFFER_COUNT(&batch->edits, struct edit);
-    struct input in =
-        input_of(batch->bytes.data + RECORD_HEADER_BYTES, batch->bytes.size - RECORD_HEADER_BYTES);
+    struct input in = batch_of_record(&batch->bytes);
     int rc = WIDECOL_OK;
     for (size_t next_edit = 0; rc == WIDECOL_OK;) {
         const uint8_t *start = in.next;

@@ -3,6 +3,7 @@
 #define ENGINE_LOG_WRITER_H
 
 #include "base/buffer.h"
+#include "base/input.h"
 #include "engine/files.h"
 #include "engine/log_format.h"
 #include "os/thread.h"
@@ -39,6 +40,11 @@ void log_init(struct log *log, struct env *env, bool durable);
 
 /* Closes the files, and removes the spare. */
 void log_destroy(struct log *log);
+
+static inline struct input batch_of_record(const struct buffer *record)
+{
+    return (struct input){record->data + RECORD_HEADER_BYTES, record->data + record->size, false};
+}
 
 /* Appends `record`, which is RECORD_HEADER_BYTES of room and then a batch. After a failure the next
  * record takes the same place and number. The caller holds the commit lock. */

@@ -82,8 +82,7 @@ static void put_body(struct buffer *out, const struct layout *layout, const stru
         if (unlikely(flags & CELL_HAS_PATH))
             to = value_store(to, &cell->path);
         if (unlikely(flags & CELL_OWN_LIFE)) {
-            const uint64_t later_us = (uint64_t)cell->life.stamp.time_us - (uint64_t)stamp.time_us;
-            to = store_varint(to, zigzag((int64_t)later_us));
+            to = store_varint(to, zigzag(cell->life.stamp.time_us));
             to = store_varint(to, cell->life.stamp.counter);
             to = store_varint(to, zigzag(cell->life.expiry_s));
         }
@@ -179,8 +178,7 @@ static bool take_row(const struct schema *schema, const struct layout *layout, s
         cell->life = shared;
         cell->path = unlikely(tag & CELL_HAS_PATH) ? value_take(in) : (widecol_value){0};
         if (tag & CELL_OWN_LIFE) {
-            const uint64_t later_us = (uint64_t)input_signed(in);
-            cell->life.stamp.time_us = (int64_t)((uint64_t)origin.stamp.time_us + later_us);
+            cell->life.stamp.time_us = input_signed(in);
             cell->life.stamp.counter = input_bounded(in, COUNTER_EXPLICIT_DELETE);
             cell->life.expiry_s = input_signed(in);
         }

@@ -14,18 +14,32 @@ struct slices {
     size_t count;
 };
 
-/* Returns the equality or IN from this column that has the fewest choices, or NULL. */
-static const struct restriction *find_choices(const struct plan *plan, const struct column *column)
+/* Of the equalities and INs from this column with at most so many choices, returns the one that
+ * fixes the most columns and then has the fewest choices, or NULL. */
+static const struct restriction *find_choices(const struct plan *plan, const struct column *column,
+                                              uint32_t max_count)
 {
     const struct restriction *best = NULL;
     for (uint32_t i = 0; i < plan->restriction_count; i++) {
-        const struct restriction *restriction = &plan->restrictions[i];
-        if (restriction_is_on(restriction, column) &&
-            (restriction->comparison == WIDECOL_EQ || restriction->comparison == WIDECOL_IN) &&
-            (best == NULL || restriction->count < best->count))
-            best = restriction;
+        const struct restriction *next = &plan->restrictions[i];
+        if (!restriction_is_on(next, column) || next->count > max_count ||
+            (next->comparison != WIDECOL_EQ && next->comparison != WIDECOL_IN))
+            continue;
+        if (best == NULL ||
+            (next->width != best->width ? next->width > best->width : next->count < best->count))
+            best = next;
     }
     return best;
+}
+
+/* Counts the columns of a key that are fixed, from the first `length` on. */
+static uint32_t fixed_length(const struct plan *plan, const struct column *columns, uint32_t length,
+                             uint32_t key_length, uint32_t max_count)
+{
+    for (const struct restriction *next;
+         length < key_length && (next = find_choices(plan, &columns[length], max_count)) != NULL;)
+        length += next->width;
+    return length;
 }
 
 /* Multiplies the prefixes by the choices for as many of a key's further columns as have some. */
@@ -35,7 +49,7 @@ static int extend(struct planner *planner, const struct column *columns, uint32_
     const struct plan *plan = planner->plan;
     const struct restriction *next;
     while (prefixes->length < key_length &&
-           (next = find_choices(plan, &columns[prefixes->length])) != NULL) {
+           (next = find_choices(plan, &columns[prefixes->length], UINT32_MAX)) != NULL) {
         const size_t count = prefixes->count * next->count;
         if (count > WIDECOL_MAX_CHOICES)
             return error_set(err, WIDECOL_TOO_BIG,
@@ -62,12 +76,7 @@ int plan_partitions(struct planner *planner, struct error *err)
 {
     struct plan *plan = planner->plan;
     const struct layout *layout = &plan->schema->partition;
-    size_t covered = 0;
-    for (const struct restriction *next;
-         covered < layout->count &&
-         (next = find_choices(plan, &plan->schema->columns[covered])) != NULL;)
-        covered += next->width;
-    if (covered < layout->count)
+    if (fixed_length(plan, plan->schema->columns, 0, layout->count, UINT32_MAX) < layout->count)
         return WIDECOL_OK;
 
     struct prefixes keys = {NULL, 1, 0};
@@ -194,18 +203,6 @@ static int slices_of_prefixes(struct planner *planner, const struct column *colu
     return made ? WIDECOL_OK : error_nomem(err);
 }
 
-/* Whether each clustering column before this one has a single value. */
-static bool follows_equalities(const struct plan *plan, const struct column *columns,
-                               uint32_t place)
-{
-    uint32_t length = plan->key == NULL ? 0 : plan->key->clustering_count;
-    for (const struct restriction *next; length < place &&
-                                         (next = find_choices(plan, &columns[length])) != NULL &&
-                                         next->count <= 1;)
-        length += next->width;
-    return length >= place;
-}
-
 int plan_slices(struct planner *planner, struct error *err)
 {
     struct plan *plan = planner->plan;
@@ -214,7 +211,8 @@ int plan_slices(struct planner *planner, struct error *err)
     const struct column *order_by = plan->bounds.order_by;
     if (order_by != NULL && !plan->by_value) {
         if (order_by < columns || order_by >= columns + layout->count ||
-            !follows_equalities(plan, columns, order_by->place))
+            fixed_length(plan, columns, plan->slices[0].start.count, layout->count, 1) <
+                order_by->place)
             return cannot_order(order_by, err);
         plan->reverse = plan->bounds.descending != layout->parts[order_by->place].descending;
     }
