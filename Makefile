@@ -76,6 +76,9 @@ RELEASE_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/release/%.o)
 ASSERT_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/assert/%.o)
 LIB_OBJECTS := $(if $(SANITIZE),$(ASSERT_OBJECTS),$(RELEASE_OBJECTS))
 
+# The library calls this one file only on a processor that has AVX2.
+%/checksum_wide.o: LIB_CFLAGS += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mavx2)
+
 $(BUILD)/release/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LIB_CFLAGS) -DNDEBUG $(ALL_CFLAGS) -MMD -MP -c $< -o $@

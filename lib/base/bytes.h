@@ -17,6 +17,8 @@ _Static_assert(sizeof(void *) == 8, "whole files are mapped");
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 

@@ -6,8 +6,15 @@
 
 #include "base/bytes.h"
 
+uint64_t hash_bytes_wide(const void *bytes, size_t size);
+
 static inline uint64_t hash_bytes(const void *bytes, size_t size)
 {
+#if defined(__x86_64__)
+    /* XXH3 uses vectors only past this size. */
+    if (size > 240 && __builtin_cpu_supports("avx2"))
+        return hash_bytes_wide(bytes, size);
+#endif
     return XXH3_64bits(bytes, size);
 }
 

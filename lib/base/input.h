@@ -1,5 +1,6 @@
 /* input.h - reads what a buffer wrote, without trusting it.
- * Reading past the end gives zeros and sets `failed`, so a decoder can check once at its end. */
+ * Reading past the end gives zeros and sets `failed`, so a decoder can check once at its end.
+ * The functions are always inlined, which keeps a local input in registers. */
 #ifndef BASE_INPUT_H
 #define BASE_INPUT_H
 
@@ -29,7 +30,7 @@ static inline void input_fail(struct input *in)
 }
 
 /* Skips `size` bytes and returns them, or NULL if there are fewer. */
-static inline const uint8_t *input_take(struct input *in, uint64_t size)
+ALWAYS_INLINE const uint8_t *input_take(struct input *in, uint64_t size)
 {
     if (unlikely(size > input_left(in))) {
         input_fail(in);
@@ -40,28 +41,42 @@ static inline const uint8_t *input_take(struct input *in, uint64_t size)
     return bytes;
 }
 
-static inline uint8_t input_u8(struct input *in)
+ALWAYS_INLINE uint8_t input_u8(struct input *in)
 {
     const uint8_t *bytes = input_take(in, 1);
     return bytes == NULL ? 0 : *bytes;
 }
 
-static inline uint32_t input_u32(struct input *in)
+ALWAYS_INLINE uint32_t input_u32(struct input *in)
 {
     const uint8_t *bytes = input_take(in, 4);
     return bytes == NULL ? 0 : load_u32(bytes);
 }
 
-static inline uint64_t input_u64(struct input *in)
+ALWAYS_INLINE uint64_t input_u64(struct input *in)
 {
     const uint8_t *bytes = input_take(in, 8);
     return bytes == NULL ? 0 : load_u64(bytes);
 }
 
-static inline uint64_t input_varint(struct input *in)
+ALWAYS_INLINE uint64_t input_varint(struct input *in)
 {
     if (likely(in->next < in->end && *in->next < 0x80))
         return *in->next++;
+    if (likely(input_left(in) >= sizeof(uint64_t))) {
+        /* Up to eight bytes are packed together at once. */
+        uint64_t word = load_u64(in->next);
+        const uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+        if (likely(ends != 0)) {
+            in->next += lowest_bit(ends) / 8 + 1;
+            word &= ends ^ (ends - 1);
+            word =
+                (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+            word =
+                (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+            return (word & UINT64_C(0x0fffffff)) | (word >> 32) << 28;
+        }
+    }
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && in->next < in->end; shift += 7) {
         const uint8_t byte = *in->next++;
@@ -73,13 +88,13 @@ static inline uint64_t input_varint(struct input *in)
     return 0;
 }
 
-static inline int64_t input_signed(struct input *in)
+ALWAYS_INLINE int64_t input_signed(struct input *in)
 {
     return unzigzag(input_varint(in));
 }
 
 /* Reads a varint that must not exceed `limit`. */
-static inline uint64_t input_bounded_u64(struct input *in, uint64_t limit)
+ALWAYS_INLINE uint64_t input_bounded_u64(struct input *in, uint64_t limit)
 {
     const uint64_t number = input_varint(in);
     if (likely(number <= limit))
@@ -88,13 +103,13 @@ static inline uint64_t input_bounded_u64(struct input *in, uint64_t limit)
     return 0;
 }
 
-static inline uint32_t input_bounded(struct input *in, uint64_t limit)
+ALWAYS_INLINE uint32_t input_bounded(struct input *in, uint64_t limit)
 {
     return (uint32_t)input_bounded_u64(in, MIN(limit, UINT32_MAX));
 }
 
 /* Reads bytes behind their size as a varint. The result has failed if `in` has. */
-static inline struct input input_sized(struct input *in)
+ALWAYS_INLINE struct input input_sized(struct input *in)
 {
     const uint64_t size = input_varint(in);
     const uint8_t *bytes = input_take(in, size);

@@ -115,7 +115,13 @@ static int start_slice(struct harvest *harvest, struct error *err)
                 continue;
         }
         harvest->is_in_slice = true;
-        return reader_seek(route->reader, &slice, plan->reverse && row == NULL, err);
+        struct reader *reader = route->reader;
+        const int rc = reader_seek(reader, &slice, plan->reverse && row == NULL, err);
+        /* A version has the row's marker in it, even where the values do not depend on that. */
+        if (rc != WIDECOL_OK || reader->active_count < 2 || reader->is_scanned ||
+            plan->needs_version || !slice_is_one_row(layout, &slice))
+            return rc;
+        return reader_skip_stale_files(reader, NULL, err);
     }
     return WIDECOL_OK;
 }

@@ -74,9 +74,10 @@ static int fill_overlay(struct resolver *resolver, struct error *err)
 }
 
 /* Reads a row or a head as the batch has left it so far. The reader then has the head, and the
- * newest range or partition delete over the row. */
-static int read_subject(struct resolver *resolver, const struct subject *subject, struct row *row,
-                        struct error *err)
+ * newest range or partition delete over the row. Unless `only` is NULL, other columns may be
+ * incomplete. */
+static int read_subject(struct resolver *resolver, const struct subject *subject,
+                        const struct column *only, struct row *row, struct error *err)
 {
     const struct table *table = catalog_table(resolver->view.catalog, subject->schema->id);
     if (table == NULL)
@@ -101,6 +102,8 @@ static int read_subject(struct resolver *resolver, const struct subject *subject
     const struct slice slice = slice_of_prefix(row->clustering, reader->pass.layout->count);
     struct step step = {.kind = STEP_END};
     rc = reader_seek(reader, &slice, false, err);
+    if (rc == WIDECOL_OK && only != NULL)
+        rc = reader_skip_stale_files(reader, only, err);
     if (rc == WIDECOL_OK)
         rc = reader_find_deletion(reader, row->clustering, err);
     if (rc == WIDECOL_OK)
@@ -162,6 +165,24 @@ static struct stamp newest_in(const struct row *row, struct stamp newest)
     return newest;
 }
 
+/* Unless `only` is NULL, a failure reports a row that may be incomplete. */
+static int check_condition(struct resolver *resolver, struct batch *batch, size_t number,
+                           const struct column *only, struct error *err)
+{
+    const struct subject *subject =
+        &BUFFER_ITEMS(&batch->conditions, struct precondition)[number].subject;
+    const struct reader *reader = &resolver->reader;
+    struct row row;
+    int rc = read_subject(resolver, subject, only, &row, err);
+    if (rc == WIDECOL_OK)
+        rc = condition_check(batch, number, &reader->head, &row, resolver->stamper->placer.second,
+                             err);
+    if (rc != WIDECOL_OK)
+        return rc;
+    return stamp_above(resolver, subject,
+                       newest_in(&row, newest_in(&reader->head, reader->deletion)), err);
+}
+
 static int check_conditions(struct resolver *resolver, struct batch *batch, struct error *err)
 {
     const size_t count = BUFFER_COUNT(&batch->conditions, struct precondition);
@@ -169,17 +190,13 @@ static int check_conditions(struct resolver *resolver, struct batch *batch, stru
         return error_set(err, WIDECOL_INVALID, "a batch with conditions takes no timestamps");
     int rc = WIDECOL_OK;
     for (size_t i = 0; rc == WIDECOL_OK && i < count; i++) {
-        const struct subject *subject =
-            &BUFFER_ITEMS(&batch->conditions, struct precondition)[i].subject;
-        const struct reader *reader = &resolver->reader;
-        struct row row;
-        rc = read_subject(resolver, subject, &row, err);
-        if (rc == WIDECOL_OK)
-            rc = condition_check(batch, i, &reader->head, &row, resolver->stamper->placer.second,
-                                 err);
-        if (rc == WIDECOL_OK)
-            rc = stamp_above(resolver, subject,
-                             newest_in(&row, newest_in(&reader->head, reader->deletion)), err);
+        const struct column *column =
+            BUFFER_ITEMS(&batch->conditions, struct precondition)[i].restriction.operand.column;
+        const struct column *only =
+            column != NULL && column->role != WIDECOL_STATIC ? column : NULL;
+        rc = check_condition(resolver, batch, i, only, err);
+        if (rc == WIDECOL_CONFLICT && only != NULL)
+            rc = check_condition(resolver, batch, i, NULL, err);
     }
     return rc;
 }
@@ -203,7 +220,7 @@ static int carry_view_keys(struct resolver *resolver, const struct schema *schem
     const struct subject subject = {
         schema, SECTION_ROWS, {mutation->partition, written.clustering, 0}};
     struct row present;
-    const int rc = read_subject(resolver, &subject, &present, err);
+    const int rc = read_subject(resolver, &subject, NULL, &present, err);
     if (rc != WIDECOL_OK || present.cell_count == 0)
         return rc;
     if (!view_key_cells(schema, &present, now_s, arena, &carried) ||
@@ -245,7 +262,7 @@ static int finish_mutation(struct resolver *resolver, struct error *err)
 static int resolve_edit(struct resolver *resolver, const struct edit *edit, struct error *err)
 {
     struct row row;
-    int rc = read_subject(resolver, &edit->subject, &row, err);
+    int rc = read_subject(resolver, &edit->subject, edit->change.operand.column, &row, err);
     arena_reset(&resolver->scratch);
     if (rc == WIDECOL_OK)
         rc = edit_resolve(edit,

@@ -83,14 +83,19 @@ static int next_named(struct route *route, struct error *err)
 {
     const struct plan *plan = route->plan;
     struct stop *stop = &route->stop;
-    if (route->next_unit >= plan->partition_count)
-        return WIDECOL_DONE;
-    stop->unit = route->next_unit++;
-    stop->place = (struct hit){NULL, plan->partitions[stop->unit], NULL};
-    stop->is_open =
-        (likely(route->mark == NULL) || pass_mark(route, stop->unit > route->mark->unit)) &&
-        has_token(plan, stop->place.partition.token);
-    return stop->is_open ? reader_open(route->reader, &stop->place.partition, err) : WIDECOL_OK;
+    while (route->next_unit < plan->partition_count) {
+        stop->unit = route->next_unit++;
+        stop->place = (struct hit){NULL, plan->partitions[stop->unit], NULL};
+        if ((unlikely(route->mark != NULL) && !pass_mark(route, stop->unit > route->mark->unit)) ||
+            !has_token(plan, stop->place.partition.token))
+            continue;
+        const int rc = reader_open(route->reader, &stop->place.partition, err);
+        stop->is_open = !reader_is_empty(route->reader);
+        if (rc != WIDECOL_OK || stop->is_open)
+            return rc;
+        stop->after = NULL;
+    }
+    return WIDECOL_DONE;
 }
 
 static int next_scanned(struct route *route, struct error *err)

@@ -25,7 +25,7 @@ int block_open(struct block *block, const struct sstable *file, const struct lay
     block->columns = in;
     block->last_column_id = UINT32_MAX;
     if (unlikely(in.failed || block->partition_count == 0))
-        return input_damaged(file, &in, err);
+        return input_damaged(file, in, err);
     return rc;
 }
 
@@ -91,15 +91,15 @@ int block_read_column(struct block *block, const struct column *column, unsigned
         if (id > column->id)
             break;
         const struct input content = input_sized(&in);
-        block->later_columns = in;
-        block->last_column_id = id;
         if (id == column->id) {
+            block->later_columns = in;
+            block->last_column_id = id;
             open_column(block, content, &found);
             break;
         }
     }
     if (unlikely(in.failed || found.values.failed || found.has_paths))
-        return input_damaged(block->file, &in, err);
+        return input_damaged(block->file, in, err);
     return read_values(block, &found, column->type->stored_kind, first, count, slots, decoding,
                        err);
 }

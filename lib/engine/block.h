@@ -18,7 +18,7 @@ struct block {
     struct input keys;
     struct input lives;
     struct input columns;
-    struct input later_columns; /* Those after the one read last, whose id follows. */
+    struct input later_columns; /* Those after the one that was read last. */
     uint32_t last_column_id;
     struct values clustering[WIDECOL_MAX_KEY_COLUMNS];
 };
@@ -43,7 +43,7 @@ static inline int block_partition(const struct block *block, unsigned index,
     const uint64_t end = (uint64_t)ints_get(&block->partition_ends, index);
     if (unlikely(key_start > key_end || key_end > input_left(&block->keys) || start >= end ||
                  end > block->row_count))
-        return input_damaged(block->file, &block->keys, err);
+        return input_damaged(block->file, block->keys, err);
     *partition =
         (struct block_partition){block->keys.next + key_start, (uint32_t)(key_end - key_start),
                                  (unsigned)start, (unsigned)end};

@@ -15,13 +15,14 @@ struct block_column {
     struct input values;
 };
 
-static inline uint64_t take_mask(const struct block *block, struct input *in)
+ALWAYS_INLINE uint64_t take_mask(const struct block *block, struct input *in)
 {
-    return input_word(in, (block->row_count + 7) / 8) & low_bits(block->row_count);
+    const uint64_t mask = load_u64(in->next) & low_bits(block->row_count);
+    return input_take(in, (block->row_count + 7) / 8) == NULL ? 0 : mask;
 }
 
 /* If `in` is malformed, the column's values have failed. */
-static inline void open_column(const struct block *block, struct input in,
+ALWAYS_INLINE void open_column(const struct block *block, struct input in,
                                struct block_column *column)
 {
     const uint8_t flags = input_u8(&in);
@@ -39,7 +40,7 @@ static inline void open_column(const struct block *block, struct input in,
 }
 
 /* Reads the values that `count` rows from `first` have, and sets the others to null. */
-static inline int read_values(const struct block *block, const struct block_column *column,
+ALWAYS_INLINE int read_values(const struct block *block, const struct block_column *column,
                               uint32_t kind, unsigned first, unsigned count,
                               struct value_slots slots, const struct decoding *decoding,
                               struct error *err)

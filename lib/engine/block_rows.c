@@ -1,6 +1,8 @@
 /* block_rows.c - decodes whole rows of a block, for merging. */
 #include "engine/block_column.h"
 
+enum { FEW_COLUMNS = 64, NO_COLUMN = MAX_COLUMN_ID + 1 };
+
 struct life_ints {
     struct ints time_us;
     struct ints counter;
@@ -8,15 +10,22 @@ struct life_ints {
 };
 
 /* Moves to the next column that `schema` has. Returns false at the end, or if `in` has failed. */
-static bool next_column(const struct block *block, const struct schema *schema, struct input *in,
-                        struct block_column *column)
+ALWAYS_INLINE bool next_column(const struct block *block, const struct schema *schema,
+                               struct input *in, struct block_column *column)
 {
     while (input_left(in) > 0) {
-        column->id = input_bounded(in, UINT32_MAX);
+        const uint32_t id = input_bounded(in, MAX_COLUMN_ID);
+        const bool rises = id > column->id || column->id == NO_COLUMN;
+        column->id = id;
         open_column(block, input_sized(in), column);
-        if (column->values.failed)
+        const struct column *defined = schema_column(schema, id);
+        if (unlikely(column->values.failed || !rises))
             input_fail(in);
-        else if (schema_cell_kind(schema, column->id) != WIDECOL_UNSET)
+        else if (defined == NULL && id >= COLUMN_FIRST_ID)
+            continue;
+        else if (unlikely(column->has_paths != (defined != NULL && defined->path_type != NULL)))
+            input_fail(in);
+        else
             return true;
     }
     return false;
@@ -59,7 +68,7 @@ static int read_cells(const struct block *block, const struct block_column *colu
         return WIDECOL_OK;
     struct life_ints lives;
     if (!take_lives(column->lives, bit_count(column->own), &lives))
-        return input_damaged(block->file, &column->lives, err);
+        return input_damaged(block->file, column->lives, err);
     size_t index = bit_count(column->own & low_bits(first));
     for (uint64_t left = own; left != 0; left &= left - 1) {
         const unsigned i = lowest_bit(left);
@@ -149,7 +158,7 @@ static int read_elements(const struct block *block, const struct block_column *s
     struct tally own = tally_flag(&elements, STORED_LIFE, start, end);
     struct life_ints lives;
     if (!take_lives(input_sized(&elements.rest), own.total, &lives))
-        return input_damaged(block->file, &elements.rest, err);
+        return input_damaged(block->file, elements.rest, err);
     const widecol_value *paths;
     const widecol_value *values;
     int rc = read_tallied(block, input_sized(&elements.rest),
@@ -174,19 +183,22 @@ static int read_elements(const struct block *block, const struct block_column *s
     return rc;
 }
 
-/* Counts the cells of each row. */
+/* Counts the cells of each row or, where that takes longer than it saves, gives a bound. */
 static int count_cells(const struct block *block, const struct schema *schema, unsigned first,
                        unsigned count, size_t *counts, struct error *err)
 {
+    if (count == 1 && !schema->has_multi_cell && schema->column_count <= FEW_COLUMNS) {
+        counts[0] = COLUMN_FIRST_ID + schema->column_count;
+        return WIDECOL_OK;
+    }
     size_t common_count = 0;
     memset(counts, 0, count * sizeof *counts);
     struct input in = block->columns;
-    for (struct block_column column; next_column(block, schema, &in, &column);) {
-        const struct column *defined = schema_column(schema, column.id);
+    for (struct block_column column = {.id = NO_COLUMN};
+         next_column(block, schema, &in, &column);) {
         struct elements elements;
-        if (column.has_paths != (defined != NULL && defined->path_type != NULL) ||
-            (column.has_paths && !open_elements(block, &column, &elements)))
-            return input_damaged(block->file, &column.values, err);
+        if (column.has_paths && !open_elements(block, &column, &elements))
+            return input_damaged(block->file, column.values, err);
         uint64_t present = (column.present >> first) & low_bits(count);
         if (column.has_paths)
             for (unsigned i = 0; i < count; i++)
@@ -200,7 +212,7 @@ static int count_cells(const struct block *block, const struct schema *schema, u
     }
     for (unsigned i = 0; i < count; i++)
         counts[i] += common_count;
-    return in.failed ? input_damaged(block->file, &in, err) : WIDECOL_OK;
+    return in.failed ? input_damaged(block->file, in, err) : WIDECOL_OK;
 }
 
 /* Gives each row its clustering, and room for its cells. */
@@ -234,17 +246,18 @@ int block_read_rows(const struct block *block, const struct schema *schema, unsi
 {
     struct life_ints lives;
     if (!take_lives(block->lives, block->row_count, &lives))
-        return input_damaged(block->file, &block->lives, err);
+        return input_damaged(block->file, block->lives, err);
     struct life row_lives[BLOCK_MAX_ROWS];
     for (unsigned i = 0; i < count; i++)
         row_lives[i] = life_at(&lives, first + i, 0);
 
     int rc = start_rows(block, schema, first, count, rows, decoding, err);
     struct input in = block->columns;
-    for (struct block_column column; rc == WIDECOL_OK && next_column(block, schema, &in, &column);)
+    for (struct block_column column = {.id = NO_COLUMN};
+         rc == WIDECOL_OK && next_column(block, schema, &in, &column);)
         rc = column.has_paths ? read_elements(block, &column, schema_column(schema, column.id),
                                               first, count, row_lives, rows, decoding, err)
                               : read_cells(block, &column, schema_cell_kind(schema, column.id),
                                            first, count, row_lives, rows, decoding, err);
-    return rc;
+    return rc == WIDECOL_OK && in.failed ? input_damaged(block->file, in, err) : rc;
 }

@@ -70,8 +70,9 @@ static void add_element(struct block_writer *block, struct element_writer *eleme
         block->estimated_bytes += values_writer_add(&elements->paths, block->file, &cell->path);
 }
 
-static void add_cell(struct block_writer *block, const struct cell *cell,
-                     const struct life *row_life)
+/* `row_life` is NULL if all of the row's cells have it. */
+ALWAYS_INLINE void add_cell(struct block_writer *block, const struct cell *cell,
+                            const struct life *row_life, uint64_t bit)
 {
     const uint32_t id = cell->column;
     struct column_writer *column =
@@ -83,9 +84,8 @@ static void add_cell(struct block_writer *block, const struct cell *cell,
     }
     if (column->present == 0)
         buffer_put_u32(&block->used, id);
-    const uint64_t bit = (uint64_t)1 << block->row_count;
     column->present |= bit;
-    const bool has_own_life = !life_equal(&cell->life, row_life);
+    const bool has_own_life = row_life != NULL && !life_equal(&cell->life, row_life);
     if (unlikely(column->elements != NULL))
         add_element(block, column->elements, cell, has_own_life);
     if (unlikely(has_own_life)) {
@@ -98,9 +98,19 @@ static void add_cell(struct block_writer *block, const struct cell *cell,
     }
     if (likely(cell->value.kind != WIDECOL_NULL)) {
         column->valued |= bit;
-        block->dead &= ~bit;
-        block->has_huge |= cell->value.size >= HUGE_VALUE_BYTES;
         block->estimated_bytes += values_writer_add(&column->values, block->file, &cell->value);
+    }
+}
+
+/* Notes what readers must know of a row before they decode it. */
+static void note_values(struct block_writer *block, const struct row *row, uint64_t bit)
+{
+    block->dead |= bit;
+    for (uint32_t i = 0; i < row->cell_count; i++) {
+        const struct cell *cell = &row->cells[i];
+        if (cell->value.kind == WIDECOL_NULL)
+            continue;
+        block->dead &= ~bit;
         if (cell->life.expiry_s != 0)
             block->first_expiry_s = MIN(block->first_expiry_s, cell->life.expiry_s);
     }
@@ -119,16 +129,23 @@ static struct life common_life(const struct row *row)
     return candidate;
 }
 
-void block_writer_add(struct block_writer *block, const struct row *row)
+void block_writer_add(struct block_writer *block, const struct row *row, bool is_plain)
 {
     for (uint32_t i = 0; i < block->clustering_count; i++)
         block->estimated_bytes +=
             values_writer_add(&block->clustering[i], block->file, &row->clustering[i]);
-    const struct life life = common_life(row);
+    const uint64_t bit = (uint64_t)1 << block->row_count;
+    const struct life life = is_plain ? row->cells[0].life : common_life(row);
     buffer_put(&block->lives, &life, sizeof life);
-    block->dead |= (uint64_t)1 << block->row_count;
-    for (uint32_t i = 0; i < row->cell_count; i++)
-        add_cell(block, &row->cells[i], &life);
+    if (is_plain) {
+        for (const struct cell *cell = row->cells, *end = cell + row->cell_count; cell < end;
+             cell++)
+            add_cell(block, cell, NULL, bit);
+    } else {
+        for (uint32_t i = 0; i < row->cell_count; i++)
+            add_cell(block, &row->cells[i], &life, bit);
+        note_values(block, row, bit);
+    }
     block->partition_ends[block->partition_count - 1] = ++block->row_count;
 }
 
@@ -215,7 +232,7 @@ static void put_header(struct block_writer *block, struct buffer *out)
     buffer_put_varint(out, block->row_count);
     buffer_put_varint(out, block->partition_count);
     buffer_put_u8(out, (block->dead != 0 ? BLOCK_HAS_DEAD : 0) | (expires ? BLOCK_EXPIRES : 0) |
-                           (block->has_huge ? BLOCK_HAS_HUGE : 0));
+                           (block->file->huge_count != block->huge_count ? BLOCK_HAS_HUGE : 0));
     if (block->dead != 0)
         put_mask(block, block->dead, out);
     if (expires)
@@ -265,7 +282,8 @@ uint64_t block_writer_flush(struct block_writer *block, size_t *size)
     block->row_count = block->partition_count = 0;
     block->estimated_bytes = 0;
     block->dead = 0;
-    block->has_huge = false;
+    block->huge_count = block->file->huge_count;
+
     block->first_expiry_s = INT64_MAX;
     return chunk_end(block->file);
 }

@@ -11,7 +11,7 @@ struct block_writer {
     unsigned row_count;
     size_t estimated_bytes;
     uint64_t dead;
-    bool has_huge;
+    uint64_t huge_count; /* The file's, when the block began. */
     int64_t first_expiry_s;
     struct strings keys;
     unsigned partition_count;
@@ -31,7 +31,8 @@ void block_writer_init(struct block_writer *block, struct sstable_writer *file,
 
 /* The rows that follow belong to this partition. */
 void block_writer_partition(struct block_writer *block, const uint8_t *key, size_t size);
-void block_writer_add(struct block_writer *block, const struct row *row);
+/* `is_plain` is as summary_add gives it. */
+void block_writer_add(struct block_writer *block, const struct row *row, bool is_plain);
 
 /* Writes the block and starts an empty one. Returns its offset, and sets its size. */
 uint64_t block_writer_flush(struct block_writer *block, size_t *size);

@@ -8,7 +8,7 @@
 #include "base/input.h"
 
 /* Reading may touch this many bytes past a sequence. Every file ends in a longer trailer. */
-enum { INTS_OVERREAD_BYTES = 8, INTS_HAS_SCALE = 0x80 };
+enum { INTS_OVERREAD_BYTES = 32, INTS_HAS_SCALE = 0x80 };
 
 struct ints {
     const uint8_t *bits;
@@ -21,25 +21,32 @@ struct ints {
 
 void ints_put(struct buffer *out, const int64_t *numbers, size_t count);
 
-/* Reads up to 8 bytes as a little-endian number. */
-static inline uint64_t input_word(struct input *in, unsigned size)
+/* Reads a little-endian number of up to 8 bytes. The size is below 16. */
+ALWAYS_INLINE uint64_t load_sized(const uint8_t *bytes, unsigned size)
 {
-    const uint8_t *bytes = input_take(in, size);
-    return bytes == NULL ? 0 : load_u64(bytes) & low_bits(8 * size);
+    static const uint64_t masks[16] = {0,          0xff,         0xffff,         0xffffff,
+                                       0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                       UINT64_MAX};
+    return load_u64(bytes) & masks[size];
 }
 
 /* If `in` fails, the result is still safe to read. */
-static inline void ints_take(struct input *in, size_t count, struct ints *ints)
+ALWAYS_INLINE void ints_take(struct input *in, size_t count, struct ints *ints)
 {
-    const unsigned header = (unsigned)input_word(in, 2);
-    ints->base = (uint64_t)unzigzag(input_word(in, (header >> 8) & 15));
-    ints->step = (uint64_t)unzigzag(input_word(in, header >> 12));
-    ints->scale = header & INTS_HAS_SCALE ? input_varint(in) : 1;
-    ints->width = header & (INTS_HAS_SCALE - 1);
+    /* The header is read first and checked after, since it may be read past. */
+    const uint8_t *header = in->next;
+    const unsigned base_size = header[1] & 15;
+    const unsigned step_size = header[1] >> 4;
+    size_t width = header[0] & (INTS_HAS_SCALE - 1);
+    ints->base = (uint64_t)unzigzag(load_sized(header + 2, base_size));
+    ints->step = (uint64_t)unzigzag(load_sized(header + 2 + base_size, step_size));
+    (void)input_take(in, 2 + base_size + step_size);
+    ints->scale = unlikely(header[0] & INTS_HAS_SCALE) ? input_varint(in) : 1;
     ints->bits = in->next;
-    if (unlikely(input_take(in, (count * ints->width + 7) / 8) == NULL))
-        ints->width = 0;
-    ints->mask = low_bits((unsigned)ints->width);
+    if (unlikely(input_take(in, (count * width + 7) / 8) == NULL))
+        width = 0;
+    ints->width = width;
+    ints->mask = low_bits((unsigned)width);
 }
 
 static inline int64_t ints_get(const struct ints *ints, size_t index)

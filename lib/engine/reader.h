@@ -84,6 +84,12 @@ void reader_trim(struct reader *reader);
 /* Chooses a partition, which may be empty. The key's bytes must last while it is read. */
 int reader_open(struct reader *reader, const struct partition_key *key, struct error *err);
 
+/* Whether the partition is known to have no rows and no head. */
+static inline bool reader_is_empty(const struct reader *reader)
+{
+    return reader->sources.size == 0 && reader->head.cell_count == 0;
+}
+
 /* Starts a scan, whose partitions reader_next_partition then chooses one by one. */
 int reader_scan(struct reader *reader, int64_t first_token, int64_t last_token, struct error *err);
 
@@ -92,6 +98,10 @@ int reader_next_partition(struct reader *reader, struct error *err);
 
 /* Chooses a slice of the partition. Its values must last while it is read. */
 int reader_seek(struct reader *reader, const struct slice *slice, bool reverse, struct error *err);
+
+/* After seeking a row, leaves out the files that are too old to change what the memtables say of
+ * one column or, if that is NULL, of all columns and of whether the row exists. */
+int reader_skip_stale_files(struct reader *reader, const struct column *column, struct error *err);
 
 /* After seeking a row, and before reading it, sets `deletion` to the newest range or partition
  * delete over it, whether or not it is there. */

@@ -69,6 +69,65 @@ int reader_seek(struct reader *reader, const struct slice *slice, bool reverse, 
     return WIDECOL_OK;
 }
 
+/* Returns a stamp such that no older cell can change what a row says. */
+static struct stamp certain_from(const struct schema *schema, const struct row *row,
+                                 const struct column *only)
+{
+    struct stamp oldest = STAMP_MAX;
+    bool always_exists = only != NULL;
+    const struct column *end = only != NULL ? only + 1 : schema->columns + schema->column_count;
+    for (const struct column *column = only != NULL ? only : schema->columns + schema->key_count;
+         column < end; column++) {
+        if (column->role == WIDECOL_STATIC)
+            continue;
+        /* Of a collection, this finds the tombstone that replacing it leaves. An increment needs
+         * only the shard that it adds to, and that was written with all earlier commits in view. */
+        const struct cell *cell = row_cell(row, column->id);
+        if (cell != NULL && only != NULL && column->type->code == TYPE_COUNTER)
+            return STAMP_MAX;
+        if (cell == NULL || cell_has_path(cell))
+            return row_deletion(row).stamp;
+        oldest = stamp_min(oldest, cell->life.stamp);
+        always_exists |= cell->life.expiry_s == 0;
+    }
+    if (always_exists)
+        return oldest;
+    const struct cell *marker = row_cell(row, COLUMN_MARKER);
+    return marker == NULL ? row_deletion(row).stamp : stamp_min(oldest, marker->life.stamp);
+}
+
+int reader_skip_stale_files(struct reader *reader, const struct column *column, struct error *err)
+{
+    struct row_pile pile;
+    row_pile_start(&pile);
+    struct source **active = reader->active;
+    size_t file_count = 0;
+    for (size_t i = 0; i < reader->active_count; i++)
+        file_count += active[i]->unopened;
+    arena_reset(&reader->row_arena);
+    for (size_t i = 0; file_count > 0 && i < reader->active_count; i++) {
+        if (active[i]->file != NULL ||
+            pass_is_beyond(&reader->pass, active[i]->head, reader->pass.exit))
+            continue;
+        const int rc = source_read(active[i], &reader->pass, &pile, &reader->row_arena, err);
+        if (rc != WIDECOL_OK)
+            return rc;
+    }
+    struct row row;
+    if (pile.count == 0)
+        return WIDECOL_OK;
+    if (!row_pile_finish(&pile, reader->pass.schema, &reader->row_arena, &row))
+        return error_nomem(err);
+    const struct stamp certain = certain_from(reader->pass.schema, &row, column);
+    size_t kept = 0;
+    for (size_t i = 0; i < reader->active_count; i++)
+        if (!active[i]->unopened ||
+            !stamp_before(active[i]->file->run->file->summary.newest, certain))
+            active[kept++] = active[i];
+    reader->active_count = kept;
+    return WIDECOL_OK;
+}
+
 static int open_first(struct reader *reader, struct error *err)
 {
     struct source *source = reader->active[0];

@@ -110,8 +110,8 @@ void run_writer_add(struct run_writer *run, const struct partition_key *partitio
     }
     if (starts_partition || run->block.row_count == 0)
         block_writer_partition(&run->block, partition->bytes, partition->size);
-    block_writer_add(&run->block, row);
-    summary_add(&run->file->summary, run->section, row);
+    const bool is_plain = summary_add(&run->file->summary, run->section, row);
+    block_writer_add(&run->block, row, is_plain);
     widen(run, &run->highest, row->clustering, 1);
     run->row_count++;
     run->partition_rows++;

@@ -14,6 +14,7 @@ struct sstable_writer {
     uint64_t salt;
     size_t spare_bytes; /* What the text coders may still allocate. */
     uint32_t scratch_count;
+    uint64_t huge_count; /* How many values of HUGE_VALUE_BYTES it has. */
     struct summary summary;
     struct buffer chunk;  /* The one being built. */
     struct buffer coders; /* Of struct coder_place. */

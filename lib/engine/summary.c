@@ -50,22 +50,36 @@ static void add_mortal(struct summary *summary, enum section section, const stru
     }
 }
 
-void summary_add(struct summary *summary, enum section section, const struct row *row)
+static void add_stamp(struct summary *summary, struct stamp stamp)
 {
-    for (uint32_t i = 0; i < row->cell_count; i++) {
-        const struct cell *cell = &row->cells[i];
-        summary->weight += weight_of(cell);
-        if (i > 0 && cell->life.expiry_s == 0 && life_equal(&cell->life, &cell[-1].life))
-            continue;
-        summary->oldest = stamp_min(summary->oldest, cell->life.stamp);
-        summary->newest = stamp_max(summary->newest, cell->life.stamp);
+    summary->oldest = stamp_min(summary->oldest, stamp);
+    summary->newest = stamp_max(summary->newest, stamp);
+}
+
+bool summary_add(struct summary *summary, enum section section, const struct row *row)
+{
+    if (row->cell_count == 0)
+        return false;
+    const struct cell *end = row->cells + row->cell_count;
+    const struct stamp first = row->cells[0].life.stamp;
+    uint64_t weight = 0;
+    uint64_t differences = 0;
+    for (const struct cell *cell = row->cells; cell < end; cell++) {
+        weight += weight_of(cell);
+        differences |= (uint64_t)(cell->life.stamp.time_us ^ first.time_us) |
+                       (cell->life.stamp.counter ^ first.counter) | (uint64_t)cell->life.expiry_s;
+    }
+    summary->weight += weight;
+    for (const struct cell *cell = row->cells; cell < (differences == 0 ? row->cells + 1 : end);
+         cell++) {
+        add_stamp(summary, cell->life.stamp);
         if (cell->life.expiry_s == 0)
             summary->live_until_s = INT64_MAX;
         else
             add_mortal(summary, section, cell,
-                       !cell_has_path(cell) && i + 1 < row->cell_count &&
-                           cell[1].column == cell->column);
+                       !cell_has_path(cell) && cell + 1 < end && cell[1].column == cell->column);
     }
+    return differences == 0;
 }
 
 static void put_stamp(struct buffer *out, struct stamp stamp)

@@ -37,7 +37,9 @@ struct summary {
 };
 
 struct summary summary_start(int64_t now_s, bool purged);
-void summary_add(struct summary *summary, enum section section, const struct row *row);
+/* Returns whether the row is plain: it has cells, all with one stamp, and none of them ever ends.
+ */
+bool summary_add(struct summary *summary, enum section section, const struct row *row);
 void summary_encode(const struct summary *summary, struct buffer *out);
 void summary_decode(struct input *in, struct summary *summary);
 

@@ -6,8 +6,6 @@
 #include "base/word.h"
 #include "engine/symbols_encoder.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 enum { LANES = 4, PIECE_CODES = 1024 };
 
 struct encoding {
@@ -27,13 +25,13 @@ struct lane {
 };
 
 /* Compilers turn `?:` into a branch, which no processor could predict here. */
-static ALWAYS_INLINE size_t choose(bool condition, size_t yes, size_t no)
+ALWAYS_INLINE size_t choose(bool condition, size_t yes, size_t no)
 {
     return no ^ ((yes ^ no) & (0 - (size_t)condition));
 }
 
 /* Writes the code of the longest symbol that the rest of the lane's string starts with. */
-static ALWAYS_INLINE void encode_step(const struct encoding *job, struct lane *lane)
+ALWAYS_INLINE void encode_step(const struct encoding *job, struct lane *lane)
 {
     const struct symbol_encoder *encoder = job->encoder;
     const size_t end = job->ends[lane->string];
@@ -66,8 +64,8 @@ static struct lane lane_at(const uint32_t *ends, size_t string)
 
 /* Finishes the lane that has the strings from `first` to before `stop`, and moves its codes down to
  * `to`. Returns their new end. */
-static ALWAYS_INLINE size_t finish_lane(const struct encoding *job, struct lane lane, size_t first,
-                                        size_t stop, size_t to)
+ALWAYS_INLINE size_t finish_lane(const struct encoding *job, struct lane lane, size_t first,
+                                 size_t stop, size_t to)
 {
     while (lane.string < stop)
         encode_step(job, &lane);
@@ -114,9 +112,8 @@ struct progress {
 
 /* Decodes `count` codes, and one more if the last is an escape. If there is `starts`, it receives
  * where the text of each code starts, and then where the text ends. */
-static ALWAYS_INLINE struct progress decode_run(const struct symbol_table *table,
-                                                const uint8_t *codes, size_t count, uint8_t *text,
-                                                uint16_t *starts)
+ALWAYS_INLINE struct progress decode_run(const struct symbol_table *table, const uint8_t *codes,
+                                         size_t count, uint8_t *text, uint16_t *starts)
 {
     size_t at = 0, size = 0;
     while (at < count) {

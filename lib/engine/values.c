@@ -12,12 +12,11 @@ void decompressor_free(struct decompressor *decompressor)
     decompressor->zstd = NULL;
 }
 
-static int open_coder(struct input *in, struct values *values, struct error *err)
+static int open_coder(struct values *values, uint64_t number, struct error *err)
 {
     const struct sstable *file = values->file;
-    const uint64_t number = input_varint(in);
     if (number >= file->coder_count || file->coders[number].encoding != values->encoding)
-        return input_damaged(file, in, err);
+        return input_damaged(file, values->rest, err);
     struct coder *coder = &file->coders[number];
     while ((values->coder = atomic_load_explicit(&coder->loaded, memory_order_acquire)) == NULL) {
         const int rc = sstable_load_coder(file, coder, err);
@@ -27,47 +26,18 @@ static int open_coder(struct input *in, struct values *values, struct error *err
     return WIDECOL_OK;
 }
 
-int values_open(const struct sstable *file, struct input in, size_t count, uint32_t kind,
-                struct values *values, struct error *err)
+int values_open_strings(struct values *values, struct error *err)
 {
+    struct input in = values->rest;
     const uint8_t tag = input_u8(&in);
-    values->file = file;
-    values->kind = kind;
-    values->count = count;
-    values->encoding = tag & ~ENCODING_HAS_LARGE;
-    values->large = tag & ENCODING_HAS_LARGE ? input_sized(&in) : input_of(NULL, 0);
-    bool fits = kind_has_bytes(kind);
-    if (values->encoding == ENCODING_INTS) {
-        fits = !fits;
-    } else if (values->encoding == ENCODING_SCALED) {
-        fits = kind == WIDECOL_DOUBLE;
-        values->divisor = power_of_ten(input_bounded(&in, MAX_DECIMALS));
-    } else if (values->encoding > ENCODING_ZSTD) {
-        fits = false;
-    } else if (values->encoding != ENCODING_PLAIN) {
-        const int rc = open_coder(&in, values, err);
-        if (rc != WIDECOL_OK)
-            return rc;
-    }
-    ints_take(&in, count, &values->ints);
+    const enum encoding encoding = values->encoding = tag & ~ENCODING_HAS_LARGE;
+    values->large = unlikely(tag & ENCODING_HAS_LARGE) ? input_sized(&in) : input_of(NULL, 0);
+    const uint64_t coder_number = encoding == ENCODING_PLAIN ? 0 : input_varint(&in);
+    ints_take(&in, values->count, &values->ints);
     values->rest = in;
-    return likely(fits && !in.failed) ? WIDECOL_OK : input_damaged(file, &in, err);
-}
-
-static void read_numbers(const struct values *values, size_t first, size_t count,
-                         struct value_slots slots)
-{
-    /* A copy, since the compiler cannot know that the slots do not overlap it. */
-    const struct ints ints = values->ints;
-    const uint32_t kind = values->kind;
-    if (values->encoding == ENCODING_SCALED) {
-        const double divisor = values->divisor;
-        for (size_t i = 0; i < count; i++)
-            *value_slot(slots, i) = widecol_double((double)ints_get(&ints, first + i) / divisor);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        *value_slot(slots, i) = (widecol_value){kind, 0, {ints_get(&ints, first + i)}};
+    if (unlikely(in.failed || encoding < ENCODING_PLAIN || encoding > ENCODING_ZSTD))
+        return input_damaged(values->file, in, err);
+    return encoding == ENCODING_PLAIN ? WIDECOL_OK : open_coder(values, coder_number, err);
 }
 
 static int read_dictionary(const struct values *values, size_t first, size_t count,
@@ -81,7 +51,7 @@ static int read_dictionary(const struct values *values, size_t first, size_t cou
     for (size_t i = 0; i < count; i++) {
         const uint64_t number = (uint64_t)ints_get(&ints, first + i);
         if (unlikely(number >= string_count))
-            return input_damaged(values->file, &values->rest, err);
+            return input_damaged(values->file, values->rest, err);
         const uint32_t start = load_u32(dictionary + 4 + 4 * number);
         const uint32_t end = load_u32(dictionary + 8 + 4 * number);
         *value_slot(slots, i) = value_of_bytes(kind, dictionary + start, end - start);
@@ -97,7 +67,7 @@ static int decompress(const struct values *values, struct input frame, const ZST
                       struct error *err)
 {
     if (size > UINT32_MAX || size != ZSTD_getFrameContentSize(frame.next, input_left(&frame)))
-        return input_damaged(values->file, &frame, err);
+        return input_damaged(values->file, frame, err);
     struct decompressor *decompressor = decoding->decompressor;
     if (decompressor->zstd == NULL)
         decompressor->zstd = ZSTD_createDCtx();
@@ -106,7 +76,7 @@ static int decompress(const struct values *values, struct input frame, const ZST
         return error_nomem(err);
     if (ZSTD_decompress_usingDDict(decompressor->zstd, bytes, size, frame.next, input_left(&frame),
                                    dictionary) != size)
-        return input_damaged(values->file, &frame, err);
+        return input_damaged(values->file, frame, err);
     *text = input_of(bytes, size);
     return WIDECOL_OK;
 }
@@ -127,7 +97,7 @@ static int read_piece(const struct values *values, struct input source, size_t f
         ends[i] = (uint32_t)(end - start);
     }
     if (unlikely(!in_order || end > input_left(&source)))
-        return input_damaged(values->file, &values->rest, err);
+        return input_damaged(values->file, values->rest, err);
 
     const uint8_t *text = source.next + start;
     if (values->encoding == ENCODING_SYMBOLS) {
@@ -175,7 +145,7 @@ static int read_large(const struct values *values, size_t first, size_t count,
         const uint64_t offset = input_varint(&list);
         const uint32_t size = input_bounded(&list, UINT32_MAX);
         if (list.failed)
-            return input_damaged(values->file, &list, err);
+            return input_damaged(values->file, list, err);
         if (index < first || index - first >= count)
             continue;
         struct input bytes;
@@ -193,13 +163,10 @@ static int read_large(const struct values *values, size_t first, size_t count,
     return WIDECOL_OK;
 }
 
-int values_read(const struct values *values, size_t first, size_t count, struct value_slots slots,
-                const struct decoding *decoding, struct error *err)
+int values_read_strings(const struct values *values, size_t first, size_t count,
+                        struct value_slots slots, const struct decoding *decoding,
+                        struct error *err)
 {
-    if (!kind_has_bytes(values->kind)) {
-        read_numbers(values, first, count, slots);
-        return WIDECOL_OK;
-    }
     const int rc = values->encoding == ENCODING_DICTIONARY
                        ? read_dictionary(values, first, count, slots, decoding, err)
                        : read_strings(values, first, count, slots, decoding, err);

@@ -34,21 +34,71 @@ struct values {
     struct ints ints;
     enum encoding encoding;
     uint32_t kind;
+    double divisor;
+
+    /* Of strings only. */
     size_t count;
     struct input rest;  /* What follows the integers. */
     struct input large; /* Which values lie outside the block, and where. May be empty. */
-    double divisor;
     const void *coder;
     const struct sstable *file;
 };
 
+/* Reports that the bytes at `in` make no sense, although their checksum matched. */
+static inline int input_damaged(const struct sstable *file, struct input in, struct error *err)
+{
+    return sstable_damaged(file, (uint64_t)(in.next - file->mapping.bytes), "a block is malformed",
+                           err);
+}
+
+int values_open_strings(struct values *values, struct error *err);
+
 /* `in` holds `count` values of the stored `kind`, and nothing else. */
-int values_open(const struct sstable *file, struct input in, size_t count, uint32_t kind,
-                struct values *values, struct error *err);
+ALWAYS_INLINE int values_open(const struct sstable *file, struct input in, size_t count,
+                              uint32_t kind, struct values *values, struct error *err)
+{
+    values->kind = kind;
+    if (kind_has_bytes(kind)) {
+        values->file = file;
+        values->count = count;
+        values->rest = in;
+        return values_open_strings(values, err);
+    }
+    const uint8_t encoding = input_u8(&in);
+    values->encoding = encoding;
+    values->divisor =
+        encoding == ENCODING_SCALED ? power_of_ten(input_bounded(&in, MAX_DECIMALS)) : 1;
+    ints_take(&in, count, &values->ints);
+    if (likely(!in.failed &&
+               encoding <= (kind == WIDECOL_DOUBLE ? ENCODING_SCALED : ENCODING_INTS)))
+        return WIDECOL_OK;
+    return input_damaged(file, in, err);
+}
+
+int values_read_strings(const struct values *values, size_t first, size_t count,
+                        struct value_slots slots, const struct decoding *decoding,
+                        struct error *err);
 
 /* Reads `count` values from `first` on, which must exist. */
-int values_read(const struct values *values, size_t first, size_t count, struct value_slots slots,
-                const struct decoding *decoding, struct error *err);
+ALWAYS_INLINE int values_read(const struct values *values, size_t first, size_t count,
+                              struct value_slots slots, const struct decoding *decoding,
+                              struct error *err)
+{
+    const uint32_t kind = values->kind;
+    if (kind_has_bytes(kind))
+        return values_read_strings(values, first, count, slots, decoding, err);
+    /* A copy, since the compiler cannot know that the slots do not overlap it. */
+    const struct ints ints = values->ints;
+    if (values->encoding == ENCODING_SCALED) {
+        const double divisor = values->divisor;
+        for (size_t i = 0; i < count; i++)
+            *value_slot(slots, i) = widecol_double((double)ints_get(&ints, first + i) / divisor);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            *value_slot(slots, i) = (widecol_value){kind, 0, {ints_get(&ints, first + i)}};
+    }
+    return WIDECOL_OK;
+}
 
 static inline int values_get(const struct values *values, size_t index, widecol_value *value,
                              const struct decoding *decoding, struct error *err)
@@ -57,14 +107,6 @@ static inline int values_get(const struct values *values, size_t index, widecol_
         return values_read(values, index, 1, (struct value_slots){value, 1}, decoding, err);
     *value = widecol_int(ints_get(&values->ints, index));
     return WIDECOL_OK;
-}
-
-/* Reports that the bytes at `in` make no sense, although their checksum matched. */
-static inline int input_damaged(const struct sstable *file, const struct input *in,
-                                struct error *err)
-{
-    return sstable_damaged(file, (uint64_t)(in->next - file->mapping.bytes), "a block is malformed",
-                           err);
 }
 
 #endif

@@ -19,6 +19,7 @@ size_t values_writer_add_large(struct values_writer *values, struct sstable_writ
     buffer_put_varint(&values->large, strings_count(&values->strings));
     buffer_put_varint(&values->large, chunk_end(writer));
     buffer_put_varint(&values->large, value->size);
+    writer->huge_count += value->size >= HUGE_VALUE_BYTES;
     strings_add(&values->strings, NULL, 0);
     return value->size / LARGE_VALUE_DISCOUNT;
 }

@@ -125,6 +125,13 @@ bool slice_of_range(const struct layout *layout, const widecol_value *prefix, ui
                     struct range_end low, struct range_end high, struct arena *arena,
                     struct slice *slice);
 
+/* Whether it is the slice of a whole clustering key, as slice_of_prefix makes it. */
+static inline bool slice_is_one_row(const struct layout *layout, const struct slice *slice)
+{
+    return slice->start.count == layout->count && slice->end.count == layout->count &&
+           slice->start.values == slice->end.values;
+}
+
 static inline bool slice_is_empty(const struct layout *layout, const struct slice *slice)
 {
     return position_compare(layout, &slice->start, &slice->end) >= 0;

@@ -58,8 +58,8 @@ static inline uint32_t flags_of(const struct cell *cell, const struct life *shar
 }
 
 /* With `shared`, cells that are null or have another life than that carry their own. */
-static void put_body(struct buffer *out, const struct layout *layout, const struct row *row,
-                     struct stamp stamp, int64_t ttl_s, const struct life *shared)
+ALWAYS_INLINE void put_body(struct buffer *out, const struct layout *layout, const struct row *row,
+                            struct stamp stamp, int64_t ttl_s, const struct life *shared)
 {
     size_t most = ORIGIN_BYTES + 2 * VARINT_MAX_BYTES;
     for (uint32_t i = 0; i < layout->count; i++)
@@ -154,8 +154,8 @@ void body_put(struct buffer *out, const struct layout *layout, const struct row 
     put_body(out, layout, row, shared.stamp, shared.expiry_s, &shared);
 }
 
-static bool take_row(const struct schema *schema, const struct layout *layout, struct input *in,
-                     struct arena *arena, struct row *row)
+ALWAYS_INLINE bool take_row(const struct schema *schema, const struct layout *layout,
+                            struct input *in, struct arena *arena, struct row *row)
 {
     const struct origin origin = origin_load(input_take(in, ORIGIN_BYTES));
     widecol_value *clustering = arena_alloc(arena, layout->count * sizeof *clustering);
@@ -171,9 +171,10 @@ static bool take_row(const struct schema *schema, const struct layout *layout, s
     if (cells == NULL)
         return false;
 
+    const bool keeps_all = schema->dropped_count == 0;
     struct cell *cell = cells;
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t tag = input_bounded(in, UINT32_MAX);
+        const uint32_t tag = (uint32_t)input_varint(in);
         cell->column = tag >> CELL_FLAG_BITS;
         cell->life = shared;
         cell->path = unlikely(tag & CELL_HAS_PATH) ? value_take(in) : (widecol_value){0};
@@ -185,7 +186,7 @@ static bool take_row(const struct schema *schema, const struct layout *layout, s
         cell->value = value_take(in);
         if (cell->value.kind == WIDECOL_NULL && !(tag & CELL_OWN_LIFE))
             cell->life = tag & CELL_PRECEDES ? preceding_life(origin) : tombstone_life(origin);
-        if (likely(schema_cell_kind(schema, cell->column) != WIDECOL_UNSET))
+        if (likely(keeps_all) || schema_cell_kind(schema, cell->column) != WIDECOL_UNSET)
             cell++;
     }
     *row = (struct row){clustering, cells, (uint32_t)(cell - cells)};
@@ -218,6 +219,8 @@ static bool row_fits(const struct schema *schema, const struct layout *layout,
         const struct cell *cell = &row->cells[i];
         const struct column *column = schema_column(schema, cell->column);
         const struct type *path_type = column == NULL ? NULL : column->path_type;
+        if (schema_cell_kind(schema, cell->column) == WIDECOL_UNSET)
+            return false;
         if (cell_has_path(cell) ? path_type == NULL || cell->path.kind != path_type->stored_kind
                                 : path_type != NULL && cell->value.kind != WIDECOL_NULL)
             return false;

@@ -66,7 +66,7 @@ void mutation_put_again(struct buffer *out, const struct schema *schema,
 void mutation_add_trait(uint8_t *bytes, uint32_t trait);
 
 /* Reads the next mutation, but not its body. Returns false at the end, or if `in` has failed. */
-static inline bool mutation_take(struct input *in, struct mutation *mutation)
+ALWAYS_INLINE bool mutation_take(struct input *in, struct mutation *mutation)
 {
     if (input_left(in) == 0)
         return false;

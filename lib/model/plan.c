@@ -6,7 +6,7 @@ static void plan_start(struct plan *plan, const struct schema *schema, struct qu
     plan->schema = schema;
     plan->bounds = bounds;
     plan->names_partitions = plan->by_value = plan->reverse = false;
-    plan->gives_lone_statics = plan->has_selection = false;
+    plan->gives_lone_statics = plan->has_selection = plan->needs_version = false;
     plan->lookup_count = plan->filter_count = plan->restriction_count = 0;
     plan->slices = &plan->own_slice;
     plan->slice_count = 1;
@@ -134,6 +134,7 @@ static void note_needs(struct plan *plan)
         const bool is_plain = selector->what == WIDECOL_SELECT_VALUE && column->path_type == NULL &&
                               column->role != WIDECOL_STATIC &&
                               !operand_has_element(&selector->operand);
+        plan->needs_version |= selector->what == WIDECOL_SELECT_VERSION;
         if (!is_plain)
             *(selector_is_shared(selector) ? &plan->needs_head : &plan->needs_cells) = true;
     }

@@ -40,6 +40,7 @@ struct plan {
     uint32_t width;
     bool needs_cells; /* Whether it selects more than the one value of a row's cell. */
     bool needs_head;  /* Whether it selects what must be worked out for each partition. */
+    bool needs_version;
     bool needs_export;
     const struct filter *filters;
     uint32_t filter_count;

@@ -45,13 +45,8 @@ bool row_is_live(const struct row *row, int64_t now_s)
     return false;
 }
 
-const struct cell *row_cell(const struct row *row, uint32_t column_id)
+const struct cell *row_find_cell(const struct row *row, uint32_t column_id)
 {
-    /* In a full row without a deletion, the id gives the place. */
-    const uint32_t guess = column_id - COLUMN_MARKER;
-    if (guess < row->cell_count && row->cells[guess].column == column_id &&
-        !cell_has_path(&row->cells[guess]))
-        return &row->cells[guess];
     uint32_t low = 0;
     for (uint32_t high = row->cell_count; low < high;) {
         const uint32_t middle = low + (high - low) / 2;
@@ -156,30 +151,10 @@ bool row_merge(const struct schema *schema, struct row *row, const struct row *o
     return true;
 }
 
-static bool merge_top(struct row_pile *pile, const struct schema *schema, struct arena *arena)
+bool row_pile_merge_top(struct row_pile *pile, const struct schema *schema, struct arena *arena)
 {
     pile->height--;
     return row_merge(schema, &pile->rows[pile->height - 1], &pile->rows[pile->height], arena);
-}
-
-bool row_pile_add(struct row_pile *pile, const struct schema *schema, const struct row *row,
-                  struct arena *arena)
-{
-    pile->rows[pile->height++] = *row;
-    for (size_t carry = pile->count++; carry & 1; carry >>= 1)
-        if (!merge_top(pile, schema, arena))
-            return false;
-    return true;
-}
-
-bool row_pile_finish(struct row_pile *pile, const struct schema *schema, struct arena *arena,
-                     struct row *row)
-{
-    while (pile->height > 1)
-        if (!merge_top(pile, schema, arena))
-            return false;
-    *row = pile->height == 0 ? (struct row){0} : pile->rows[0];
-    return true;
 }
 
 void row_shadow(struct row *row, struct stamp deletion)
@@ -206,16 +181,16 @@ bool purge_take(struct purge *purge, const struct life *life)
 void row_purge(struct row *row, struct purge *purge)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < row->cell_count; i++) {
+    while (kept < row->cell_count && row->cells[kept].life.expiry_s == 0)
+        kept++;
+    for (uint32_t i = kept; i < row->cell_count; i++) {
         struct cell *cell = &row->cells[i];
         if (unlikely(!cell_is_live(cell, purge->now_s))) {
             if (purge_take(purge, &cell->life))
                 continue;
             cell->value = widecol_null();
         }
-        if (kept != i)
-            row->cells[kept] = *cell;
-        kept++;
+        row->cells[kept++] = *cell;
     }
     row->cell_count = kept;
 }

@@ -121,8 +121,18 @@ static inline struct life row_deletion(const struct row *row)
 
 bool row_is_live(const struct row *row, int64_t now_s);
 
+const struct cell *row_find_cell(const struct row *row, uint32_t column_id);
+
 /* Returns the column's first cell, or NULL. */
-const struct cell *row_cell(const struct row *row, uint32_t column_id);
+static inline const struct cell *row_cell(const struct row *row, uint32_t column_id)
+{
+    /* In a full row without a deletion, the id gives the place. */
+    const uint32_t guess = column_id - COLUMN_MARKER;
+    if (guess < row->cell_count && row->cells[guess].column == column_id &&
+        !cell_has_path(&row->cells[guess]))
+        return &row->cells[guess];
+    return row_find_cell(row, column_id);
+}
 
 /* Returns the row with only the column's cells. */
 struct row row_column(const struct row *row, uint32_t column_id);
@@ -149,11 +159,29 @@ static inline void row_pile_start(struct row_pile *pile)
     pile->height = 0;
 }
 
+bool row_pile_merge_top(struct row_pile *pile, const struct schema *schema, struct arena *arena);
+
 /* These return false if memory runs out. The result of no rows has no cells. */
-bool row_pile_add(struct row_pile *pile, const struct schema *schema, const struct row *row,
-                  struct arena *arena);
-bool row_pile_finish(struct row_pile *pile, const struct schema *schema, struct arena *arena,
-                     struct row *row);
+
+static inline bool row_pile_add(struct row_pile *pile, const struct schema *schema,
+                                const struct row *row, struct arena *arena)
+{
+    pile->rows[pile->height++] = *row;
+    for (size_t carry = pile->count++; carry & 1; carry >>= 1)
+        if (!row_pile_merge_top(pile, schema, arena))
+            return false;
+    return true;
+}
+
+static inline bool row_pile_finish(struct row_pile *pile, const struct schema *schema,
+                                   struct arena *arena, struct row *row)
+{
+    while (pile->height > 1)
+        if (!row_pile_merge_top(pile, schema, arena))
+            return false;
+    *row = pile->height == 0 ? (struct row){0} : pile->rows[0];
+    return true;
+}
 
 /* Removes the cells that a range or partition delete with this stamp shadows. */
 void row_shadow(struct row *row, struct stamp deletion);

@@ -115,6 +115,10 @@ static inline int type_import(const struct type *type, const widecol_value *give
         *stored = widecol_int(given->integer);
         return WIDECOL_OK;
     }
+    if (given->kind == WIDECOL_DOUBLE && type->code == TYPE_DOUBLE) {
+        *stored = widecol_double(given->real);
+        return WIDECOL_OK;
+    }
     return type_import_any(type, given, arena, stored, err);
 }
 

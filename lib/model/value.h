@@ -22,15 +22,17 @@ static inline widecol_value value_of_bytes(uint32_t kind, const uint8_t *bytes, 
 }
 
 /* Needs room for the value's size and VALUE_OVERHEAD_BYTES. Returns the end. */
-static inline uint8_t *value_store(uint8_t *to, const widecol_value *value)
+ALWAYS_INLINE uint8_t *value_store(uint8_t *to, const widecol_value *value)
 {
-    *to++ = (uint8_t)value->kind;
-    if (value->kind == WIDECOL_INT)
-        return store_varint(to, zigzag(value->integer));
-    if (value->kind == WIDECOL_DOUBLE)
-        return store_bytes(to, &value->real, sizeof value->real);
-    if (kind_has_bytes(value->kind))
-        return store_bytes(store_varint(to, value->size), value->bytes, value->size);
+    /* A copy, since a store of bytes could be to the value for all that the compiler knows. */
+    const widecol_value copy = *value;
+    *to++ = (uint8_t)copy.kind;
+    if (copy.kind == WIDECOL_INT)
+        return store_varint(to, zigzag(copy.integer));
+    if (copy.kind == WIDECOL_DOUBLE)
+        return store_bytes(to, &copy.integer, sizeof copy.integer);
+    if (kind_has_bytes(copy.kind))
+        return store_bytes(store_varint(to, copy.size), copy.bytes, copy.size);
     return to;
 }
 
@@ -42,7 +44,7 @@ static inline void value_put(struct buffer *out, const widecol_value *value)
 }
 
 /* The result points into the input. */
-static inline widecol_value value_take(struct input *in)
+ALWAYS_INLINE widecol_value value_take(struct input *in)
 {
     widecol_value value = {.kind = input_u8(in)};
     if (value.kind == WIDECOL_INT) {

@@ -76,7 +76,7 @@ struct row_write {
     struct key key;
 };
 
-static inline int write_section(struct batch *batch, const struct row_write *write,
+ALWAYS_INLINE int write_section(struct batch *batch, const struct row_write *write,
                                 enum section section, bool has_marker, struct error *err)
 {
     const struct schema *schema = write->schema;
