@@ -59,14 +59,15 @@ enum {
 WIDECOL_API const char *widecol_status_name(int status);
 
 /* A batch, and so a row or a value, may take up to an eighth of the memory budget, and up to a
- * quarter when each row counts 160 bytes more and each range delete 1024. */
+ * quarter when each row counts 160 bytes more, each range delete 1024, and each indexed element
+ * 112. */
 enum {
     WIDECOL_MAX_NAME_BYTES = 255,
     WIDECOL_MAX_KEY_BYTES = 65535, /* For the partition key, and again for the clustering key. */
     WIDECOL_MAX_KEY_COLUMNS = 32,  /* Likewise for each of the two. */
     WIDECOL_MAX_COLUMNS = 4096,    /* And fields of a user type or tuple. */
     WIDECOL_MAX_NESTING = 32,      /* Of types within types. */
-    WIDECOL_MAX_CHOICES = 65536,   /* The keys, or slices, that a query's INs multiply out to. */
+    WIDECOL_MAX_CHOICES = 65536,   /* The keys that all of a query's INs multiply out to. */
     WIDECOL_MAX_TTL_S = 630720000
 };
 
@@ -459,10 +460,10 @@ WIDECOL_API void widecol_batch_abort(widecol_db *db);
  *
  * A batch commits only if all of its conditions hold, on any rows of any tables, just before it. It
  * is then serializable with all writes that have automatic timestamps, takes no timestamps itself,
- * and is stamped above all that its conditions saw in their partitions. Otherwise the commit gives
- * WIDECOL_CONFLICT. The functions below need an open batch, and a table without counters. `key` is
- * a primary key, or a partition key for the static columns, which are then present if one has a
- * value. */
+ * and its writes win over all that its conditions saw, even if that is stamped in the future.
+ * Otherwise the commit gives WIDECOL_CONFLICT. The functions below need an open batch, and a table
+ * without counters. `key` is a primary key, or a partition key for the static columns, which are
+ * then present if one has a value. */
 
 /* Values compare in the order of their type. */
 enum {
@@ -564,8 +565,9 @@ WIDECOL_API int widecol_query_select(widecol_query *query, const char *column, i
 WIDECOL_API int widecol_query_select_element(widecol_query *query, const char *column,
                                              const widecol_value *element, int what);
 
-/* Gives one row for each partition. Only the partition key, static columns and the token can then
- * be selected or have conditions, and without a selection rows hold those columns. */
+/* Gives one row for each partition. Only the partition key and static columns can then be selected
+ * or have conditions, and without a selection rows hold those. The version is of the static values.
+ */
 WIDECOL_API int widecol_query_distinct(widecol_query *query);
 
 enum { WIDECOL_ASCENDING = 0, WIDECOL_DESCENDING = 1 };

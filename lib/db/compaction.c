@@ -165,21 +165,27 @@ void compact_before_close(struct database *db)
     }
 }
 
-/* Finds a task in one table, or returns false. */
-typedef bool (*finder_fn)(struct table *table, uint64_t first_new_number, struct task *task);
+/* How far work on a table has got. */
+struct progress {
+    int64_t next_token;
+    bool has_ended;
+};
+
+/* Finds the next task in a table, or returns false. */
+typedef bool (*finder_fn)(struct table *table, struct progress *progress, struct task *task);
 
 /* Runs tasks on a table until there are no more, or the table is gone. */
 static int work_on(struct database *db, uint32_t table_id, finder_fn find, const atomic_bool *stop,
                    struct error *err)
 {
     mutex_lock(&db->compaction_lock);
-    uint64_t first_new_number = atomic_load(&db->next_file_number);
+    struct progress progress = {INT64_MIN, false};
     int rc = WIDECOL_OK;
     while (rc == WIDECOL_OK) {
         struct view view = view_acquire(db);
         struct table *table = catalog_table(view.catalog, table_id);
         struct task task;
-        if (table == NULL || !find(table, first_new_number, &task)) {
+        if (table == NULL || !find(table, &progress, &task)) {
             view_release(&view);
             break;
         }
@@ -188,17 +194,14 @@ static int work_on(struct database *db, uint32_t table_id, finder_fn find, const
         view_release(&view);
         rc = task_run(db, &task, stop, err);
         table_release(table);
-        /* What came of part of a shard must be merged again with the rest. */
-        if (!task.takes_all)
-            first_new_number = atomic_load(&db->next_file_number);
     }
     mutex_unlock(&db->compaction_lock);
     return rc;
 }
 
-static bool find_unindexed(struct table *table, uint64_t first_new_number, struct task *task)
+static bool find_unindexed(struct table *table, struct progress *progress, struct task *task)
 {
-    (void)first_new_number;
+    (void)progress;
     return find_missing_index(table, task);
 }
 
@@ -208,18 +211,23 @@ int compact_build_indexes(struct database *db, uint32_t table_id, const atomic_b
     return work_on(db, table_id, find_unindexed, stop, err);
 }
 
-/* Finds a shard that still has a file from before, so that this ends while writes go on. */
-static bool find_unmerged(struct table *table, uint64_t first_new_number, struct task *task)
+/* Goes by token, since merging one shard can split a file that reaches into later ones. */
+static bool find_unmerged(struct table *table, struct progress *progress, struct task *task)
 {
-    for (size_t i = 0; i < (size_t)1 << table->shard_bits; i++) {
-        const struct shard *shard = &table->shards[i];
-        if (shard->file_count == 0 || shard->files[0]->id.number >= first_new_number)
-            continue;
+    while (!progress->has_ended) {
+        const struct shard *shard = table_shard(table, progress->next_token);
         *task = (struct task){.table = table,
                               .takes_all = shard->file_count <= POLICY_MAX_INPUTS,
                               .input_count = MIN(shard->file_count, POLICY_MAX_INPUTS)};
-        memcpy(task->inputs, shard->files, task->input_count * sizeof(void *));
-        return true;
+        if (task->takes_all) {
+            const int64_t last_token = shard_last_token(table->shard_bits, progress->next_token);
+            progress->has_ended = last_token == INT64_MAX;
+            progress->next_token = last_token + !progress->has_ended;
+        }
+        if (task->input_count > 0) {
+            memcpy(task->inputs, shard->files, task->input_count * sizeof(void *));
+            return true;
+        }
     }
     return false;
 }

@@ -17,7 +17,7 @@ struct flushed {
 /* Returns the part's table, unless it has been dropped or truncated since. */
 static struct table *table_of(const struct catalog *catalog, const struct memtable_part *part)
 {
-    struct table *table = catalog_table(catalog, part->schema->id);
+    struct table *table = catalog_table(catalog, part->table_id);
     return table != NULL && table->since_sequence == part->since_sequence ? table : NULL;
 }
 
@@ -87,7 +87,7 @@ static int flush_memtable(struct database *db, const struct view *view, struct e
     if (rc == WIDECOL_OK)
         rc = install(db, memtable, items, count, err);
     for (size_t i = 0; i < count; i++)
-        view_settle_files(db, items[i].part->schema->id, &items[i].files);
+        view_settle_files(db, items[i].part->table_id, &items[i].files);
     mutex_unlock(&db->manifest_lock);
     buffer_free(&results);
     return rc;

@@ -18,15 +18,35 @@ static bool is_streamed(const struct search *search)
     return search->by_term || search->lookup.is_equality;
 }
 
-static const struct position *range_entry(const struct search *search)
+static const struct position *range_entry(const struct hits *hits)
 {
-    return search->reverse ? &search->lookup.terms.end : &search->lookup.terms.start;
+    return hits->search->reverse ? &hits->range.end : &hits->range.start;
 }
 
-static bool is_in_range(const struct search *search, const widecol_value *term)
+static bool is_in_range(const struct hits *hits, const widecol_value *term)
 {
-    return search->reverse ? row_compare(&search->layout, term, &search->lookup.terms.start) > 0
-                           : row_compare(&search->layout, term, &search->lookup.terms.end) < 0;
+    const struct search *search = hits->search;
+    return search->reverse ? row_compare(&search->layout, term, &hits->range.start) > 0
+                           : row_compare(&search->layout, term, &hits->range.end) < 0;
+}
+
+/* Moves to the range with this number among those to gather, if there is one. */
+static bool choose_range(struct hits *hits, size_t number)
+{
+    const struct restriction *choices = hits->search->lookup.choices;
+    if (choices == NULL || number == choices->count)
+        return number == 0;
+    hits->range = slice_of_prefix(&choices->values[number], 1);
+    return true;
+}
+
+static int spend(struct hits *hits, uint64_t effort)
+{
+    uint64_t *left = hits->search->effort_left;
+    if (left == NULL)
+        return WIDECOL_OK;
+    *left -= MIN(effort, *left);
+    return *left == 0 ? WIDECOL_PENDING : WIDECOL_OK;
 }
 
 static int sort_gathered(struct hits *hits, keyed_order_fn order, struct error *err)
@@ -50,6 +70,7 @@ static void start(struct hits *hits, const struct search *search, struct memtabl
 {
     hits->search = search;
     hits->part = part;
+    hits->range = search->lookup.terms;
     hits->has_hit = false;
     hits->next = 0;
     hits->is_bitmap = false;
@@ -61,7 +82,7 @@ static const struct index_entry *take_entry(struct hits *hits)
 {
     while (hits->tree.depth > 0) {
         const struct index_entry *entry = tree_item(&hits->tree);
-        if (!is_in_range(hits->search, &entry->term))
+        if (!is_in_range(hits, &entry->term))
             break;
         tree_step(&hits->tree, hits->search->reverse);
         if (entry->place.row == NULL || entry->place.row->sequence <= hits->search->sequence)
@@ -98,25 +119,32 @@ static int compare_places(const void *context, const struct keyed *a, const stru
 static int seek_memtable(struct hits *hits, const struct hit *target, struct error *err)
 {
     const struct search *search = hits->search;
-    const struct index_start from = {range_entry(search), target, search->reverse,
-                                     search->sequence};
+    const struct index_start from = {range_entry(hits), target, search->reverse, search->sequence};
     return memtable_seek_index(hits->part, search->schema, search->lookup.index, from, &hits->tree,
                                err);
+}
+
+static int gather_entries(struct hits *hits, struct error *err)
+{
+    int rc = WIDECOL_OK;
+    for (size_t number = 0; rc == WIDECOL_OK && choose_range(hits, number); number++) {
+        rc = seek_memtable(hits, NULL, err);
+        for (const struct index_entry *entry;
+             rc == WIDECOL_OK && (entry = take_entry(hits)) != NULL;) {
+            const struct keyed item = {unsigned_order(entry->place.partition->token),
+                                       .pointer = (void *)entry};
+            buffer_put(&hits->sorted, &item, sizeof item);
+            rc = spend(hits, MEMTABLE_EFFORT);
+        }
+    }
+    return rc != WIDECOL_OK ? rc : sort_gathered(hits, compare_places, err);
 }
 
 int hits_start_memtable(struct hits *hits, const struct search *search, struct memtable_part *part,
                         struct error *err)
 {
     start(hits, search, part);
-    int rc = seek_memtable(hits, NULL, err);
-    if (rc == WIDECOL_OK && !is_streamed(search)) {
-        for (const struct index_entry *entry; (entry = take_entry(hits)) != NULL;) {
-            const struct keyed item = {unsigned_order(entry->place.partition->token),
-                                       .pointer = (void *)entry};
-            buffer_put(&hits->sorted, &item, sizeof item);
-        }
-        rc = sort_gathered(hits, compare_places, err);
-    }
+    const int rc = is_streamed(search) ? seek_memtable(hits, NULL, err) : gather_entries(hits, err);
     if (rc == WIDECOL_OK)
         step_memtable(hits);
     return rc;
@@ -133,7 +161,7 @@ static int read_entry(struct hits *hits, const widecol_value **entry, struct err
 {
     *entry = NULL;
     const int rc = hits->entries.on_row ? run_clustering(&hits->entries, entry, err) : WIDECOL_OK;
-    if (rc != WIDECOL_OK || (*entry != NULL && !is_in_range(hits->search, *entry)))
+    if (rc != WIDECOL_OK || (*entry != NULL && !is_in_range(hits, *entry)))
         *entry = NULL;
     return rc;
 }
@@ -151,23 +179,33 @@ static bool note_ordinal(struct hits *hits, uint64_t ordinal)
     return true;
 }
 
-/* Goes through the whole range. Returns WIDECOL_DONE if it is too large for the array. */
-static int gather_ordinals(struct hits *hits, struct error *err)
+static int gather_range(struct hits *hits, struct error *err)
 {
     struct run_cursor *entries = &hits->entries;
     const widecol_value *entry = NULL;
-    int rc = seek_entries(hits, range_entry(hits->search), err);
+    int rc = seek_entries(hits, range_entry(hits), err);
     while (rc == WIDECOL_OK && (rc = read_entry(hits, &entry, err)) == WIDECOL_OK &&
            entry != NULL) {
         unsigned count = run_rows_at_hand(entries, false);
-        rc = run_count_until(entries, &hits->search->lookup.terms.end, false, &count, err);
+        rc = run_count_until(entries, &hits->range.end, false, &count, err);
         const struct ints *ordinals = &entries->block.clustering[1].ints;
         for (unsigned i = 0; i < count; i++)
             if (!note_ordinal(hits, (uint64_t)ints_get(ordinals, entries->row + i)))
                 return rc != WIDECOL_OK ? rc : WIDECOL_DONE;
         if (rc == WIDECOL_OK)
+            rc = spend(hits, count);
+        if (rc == WIDECOL_OK)
             rc = run_step(entries, count, false, err);
     }
+    return rc;
+}
+
+/* Goes through all the terms. Returns WIDECOL_DONE if they have too many rows for the array. */
+static int gather_ordinals(struct hits *hits, struct error *err)
+{
+    int rc = WIDECOL_OK;
+    for (size_t number = 0; rc == WIDECOL_OK && choose_range(hits, number); number++)
+        rc = gather_range(hits, err);
     return rc;
 }
 
@@ -250,7 +288,7 @@ int hits_start_file(struct hits *hits, const struct search *search, const struct
                      search->decompressor);
     int rc;
     if (is_streamed(search)) {
-        rc = seek_entries(hits, range_entry(search), err);
+        rc = seek_entries(hits, range_entry(hits), err);
     } else {
         rc = gather_ordinals(hits, err);
         if (rc == WIDECOL_OK)

@@ -6,6 +6,9 @@
 #include "engine/reader.h"
 #include "model/plan.h"
 
+/* Gathering an entry of a memtable costs as much as so many of a file. */
+enum { MEMTABLE_EFFORT = 8 };
+
 /* What all sources of one lookup share. */
 struct search {
     const struct schema *schema;
@@ -16,13 +19,16 @@ struct search {
     struct layout layout; /* The index's. */
     struct decompressor *decompressor;
     size_t bitmap_bytes; /* What each source may use to sort its hits. */
+    uint64_t
+        *effort_left; /* Starting gives up, with WIDECOL_PENDING, when it has gathered this many. */
 };
 
 /* Zeroed, it is ready to start. It keeps its memory from one lookup to the next. */
 struct hits {
     const struct search *search;
     bool has_hit;
-    struct hit hit; /* It lasts until the next step. */
+    struct slice range; /* The terms being read. */
+    struct hit hit;     /* It lasts until the next step. */
 
     /* If the search's order is not the index's, the hits are gathered and sorted. */
     struct buffer sorted; /* Of struct keyed, or a bitmap of ordinals. */

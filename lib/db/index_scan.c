@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
-enum { MIN_BITMAP_BYTES = 16 * 1024 };
+enum {
+    MIN_BITMAP_BYTES = 16 * 1024,
+    GATHERS_PER_SCANNED_ROW = 8,
+    SCANNED_ROWS_PER_LOOKUP = 4,
+    ALWAYS_GATHERED = 16384
+};
 
 bool index_is_ready(const struct reading *reading, const struct index *index)
 {
@@ -75,6 +80,24 @@ static int add_files(struct index_scan *scan, const struct table *table, const s
     return rc;
 }
 
+/* A range must be gathered whole before its first row, on every page, while a scan meets a match
+ * sooner the more there are. Returns the number of hits at which the two cost the same. */
+static uint64_t most_worth_gathering(const struct reading *reading, const struct plan *plan)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < reading->table->file_count; i++) {
+        const struct sstable *file = reading->table->files[i];
+        if (file->id.kind == FILE_TABLE && file->sections[SECTION_ROWS] != NULL)
+            rows += file->sections[SECTION_ROWS]->row_count;
+    }
+    for (size_t i = 0; i < reading->part_count; i++)
+        rows += MEMTABLE_EFFORT * atomic_load(&reading->parts[i]->new_rows.count);
+    const uint64_t wanted = MIN(MIN(plan->bounds.limit, plan->bounds.page_size), rows);
+    const uint64_t root = (uint64_t)1
+                          << (bit_width(GATHERS_PER_SCANNED_ROW * wanted) + bit_width(rows)) / 2;
+    return MAX(MIN(root, rows / SCANNED_ROWS_PER_LOOKUP), ALWAYS_GATHERED);
+}
+
 int index_scan_start(struct index_scan *scan, struct reader *reader, const struct plan *plan,
                      const struct lookup *lookup, size_t memory_bytes, struct error *err)
 {
@@ -90,10 +113,14 @@ int index_scan_start(struct index_scan *scan, struct reader *reader, const struc
     search->bitmap_bytes =
         round_up(MAX(memory_bytes / (reading->table->file_count + 1), MIN_BITMAP_BYTES), 8);
 
+    uint64_t effort_left =
+        search->by_term || lookup->is_equality ? 0 : most_worth_gathering(reading, plan);
+    search->effort_left = &effort_left;
     buffer_clear(&scan->heap_items);
     int rc = add_files(scan, reading->table, plan, err);
     for (size_t i = 0; rc == WIDECOL_OK && i < reading->part_count; i++)
         rc = add_source(scan, reading->parts[i], NULL, NULL, err);
+    search->effort_left = NULL;
     scan->heap = (struct heap){BUFFER_ITEMS(&scan->heap_items, void *),
                                BUFFER_COUNT(&scan->heap_items, void *), compare_sources, scan};
     heap_arrange(&scan->heap);

@@ -21,7 +21,8 @@ struct index_scan {
 bool index_is_ready(const struct reading *reading, const struct index *index);
 
 /* The lookup's terms, and all that the reader covers, must last as long as the scan. The plan gives
- * its order. */
+ * its order. Returns WIDECOL_PENDING, with no message, for a range so wide that filtering a scan
+ * would give the plan's rows sooner. */
 int index_scan_start(struct index_scan *scan, struct reader *reader, const struct plan *plan,
                      const struct lookup *lookup, size_t memory_bytes, struct error *err);
 

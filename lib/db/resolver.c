@@ -10,11 +10,20 @@
 /* A stamp that a condition saw moves all later ones if it is at most this far ahead of the time. */
 #define FOLLOWED_LEAD_US US_PER_S
 
-/* A partition whose writes must be stamped above the database's latest stamp. */
+/* A row on which a condition saw a stamp far ahead. */
+struct raised_row {
+    const widecol_value *clustering;
+    const struct raised_row *next;
+};
+
+/* A partition in which some of the batch's writes must be stamped above the database's latest. */
 struct raise {
     uint32_t table_id;
     const struct partition_key *partition;
     struct stamp last;
+    const struct raised_row *rows;
+    bool has_statics; /* Whether those are among what is ahead. */
+    bool has_all;     /* Whether a delete of more than one row is. */
 };
 
 /* The database keeps it from one commit to the next, for its memory. */
@@ -127,13 +136,41 @@ static struct raise *find_raise(const struct resolver *resolver, uint32_t table_
                          &(struct raise){.table_id = table_id, .partition = partition});
 }
 
-/* Makes the batch's writes win over what a condition saw. A stamp far ahead is not followed by the
- * whole database, since one bad timestamp would then taint all later writes. */
-static int stamp_above(struct resolver *resolver, const struct subject *subject, struct stamp seen,
-                       struct error *err)
+static struct stamp newest_in(const struct row *row, struct stamp newest)
+{
+    for (uint32_t i = 0; i < row->cell_count; i++)
+        newest = stamp_max(newest, row->cells[i].life.stamp);
+    return newest;
+}
+
+/* Returns NULL if memory runs out. */
+static struct raise *raise_for(struct resolver *resolver, const struct subject *subject)
+{
+    const struct partition_key *partition = &subject->key.partition;
+    struct raise *raise = find_raise(resolver, subject->schema->id, partition);
+    if (raise != NULL)
+        return raise;
+    struct arena *arena = &resolver->raise_arena;
+    raise = arena_copy(arena, &(struct raise){subject->schema->id, partition, .last = STAMP_MIN},
+                       sizeof *raise);
+    return raise != NULL && hash_map_add(&resolver->raises_by_token, (uint64_t)partition->token,
+                                         raise, arena)
+               ? raise
+               : NULL;
+}
+
+/* Makes the batch's writes win over what a condition saw. A stamp far ahead is followed only where
+ * it lies, since one bad timestamp would otherwise taint all later writes. */
+static int stamp_above(struct resolver *resolver, const struct subject *subject,
+                       const struct row *row, struct error *err)
 {
     struct database *db = resolver->stamper->db;
-    if (stamp_before(seen, stamp_after(db->last_stamp, resolver->stamper->now_us)))
+    const struct reader *reader = &resolver->reader;
+    const struct stamp of_head = newest_in(&reader->head, STAMP_MIN);
+    const struct stamp of_row = newest_in(row, reader->deletion);
+    struct stamp seen = stamp_max(of_head, of_row);
+    const struct stamp next = stamp_after(db->last_stamp, resolver->stamper->now_us);
+    if (stamp_before(seen, next))
         return WIDECOL_OK;
     seen.counter = MIN(seen.counter, COUNTER_LAST);
     if (seen.time_us <= resolver->stamper->now_us + FOLLOWED_LEAD_US) {
@@ -144,25 +181,37 @@ static int stamp_above(struct resolver *resolver, const struct subject *subject,
         return error_set(err, WIDECOL_INVALID,
                          "a condition on %s saw a timestamp that leaves none above it",
                          subject->schema->name);
-    struct raise *raise = find_raise(resolver, subject->schema->id, &subject->key.partition);
-    if (raise == NULL) {
-        struct arena *arena = &resolver->raise_arena;
-        raise =
-            arena_copy(arena, &(struct raise){subject->schema->id, &subject->key.partition, seen},
-                       sizeof *raise);
-        if (raise == NULL || !hash_map_add(&resolver->raises_by_token,
-                                           (uint64_t)subject->key.partition.token, raise, arena))
-            return error_nomem(err);
-    }
+
+    struct raise *raise = raise_for(resolver, subject);
+    if (raise == NULL)
+        return error_nomem(err);
     raise->last = stamp_max(raise->last, seen);
-    return WIDECOL_OK;
+    raise->has_statics |= !stamp_before(of_head, next);
+    raise->has_all |= !stamp_before(row_deletion(&reader->head).stamp, next);
+    if (stamp_before(of_row, next))
+        return WIDECOL_OK;
+    raise->rows =
+        arena_copy(&resolver->raise_arena,
+                   &(struct raised_row){subject->key.clustering, raise->rows}, sizeof *raise->rows);
+    return raise->rows == NULL ? error_nomem(err) : WIDECOL_OK;
 }
 
-static struct stamp newest_in(const struct row *row, struct stamp newest)
+/* Whether a mutation is one that must win over what is ahead. */
+static bool needs_raise(struct raise *raise, const struct schema *schema,
+                        const struct mutation *mutation)
 {
-    for (uint32_t i = 0; i < row->cell_count; i++)
-        newest = stamp_max(newest, row->cells[i].life.stamp);
-    return newest;
+    if (mutation->section != SECTION_ROWS) {
+        /* The batch's later writes must in turn win over such a delete. */
+        raise->has_all |= (mutation->traits & MUTATION_DELETES_ROWS) != 0;
+        return raise->has_all || raise->has_statics;
+    }
+    const struct layout *layout = schema_clustering(schema);
+    widecol_value clustering[WIDECOL_MAX_KEY_COLUMNS];
+    body_clustering(mutation->body, mutation->body_size, layout->count, clustering);
+    const struct raised_row *row = raise->rows;
+    while (row != NULL && clustering_compare(layout, row->clustering, clustering) != 0)
+        row = row->next;
+    return raise->has_all || row != NULL;
 }
 
 /* Unless `only` is NULL, a failure reports a row that may be incomplete. */
@@ -177,10 +226,7 @@ static int check_condition(struct resolver *resolver, struct batch *batch, size_
     if (rc == WIDECOL_OK)
         rc = condition_check(batch, number, &reader->head, &row, resolver->stamper->placer.second,
                              err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    return stamp_above(resolver, subject,
-                       newest_in(&row, newest_in(&reader->head, reader->deletion)), err);
+    return rc != WIDECOL_OK ? rc : stamp_above(resolver, subject, &row, err);
 }
 
 static int check_conditions(struct resolver *resolver, struct batch *batch, struct error *err)
@@ -243,15 +289,19 @@ static int finish_mutation(struct resolver *resolver, struct error *err)
     if (!mutation_take(&in, &mutation))
         return WIDECOL_OK;
     struct database *db = resolver->stamper->db;
+    int rc = stamper_choose_table(resolver->stamper, mutation.table_id, err);
+    if (rc != WIDECOL_OK)
+        return rc;
     struct raise *raise = find_raise(resolver, mutation.table_id, &mutation.partition);
+    if (raise != NULL && !needs_raise(raise, db->last_schema, &mutation))
+        raise = NULL;
     if (raise != NULL) {
         raise->last = stamp_max(raise->last, db->last_stamp);
         mutation.traits |= MUTATION_RAISED;
         mutation_add_trait(resolver->record.data + resolver->stamped_size, MUTATION_RAISED);
     }
     stamper_stamp(resolver->stamper, &mutation, raise != NULL ? &raise->last : &db->last_stamp);
-    int rc = stamper_choose_table(resolver->stamper, mutation.table_id, err);
-    if (rc == WIDECOL_OK && (mutation.traits & MUTATION_NEW_PATHS))
+    if (mutation.traits & MUTATION_NEW_PATHS)
         rc = stamper_place_cells(resolver->stamper, &mutation, err);
     if (rc == WIDECOL_OK && db->last_schema->has_spread_views && mutation.section == SECTION_ROWS)
         rc = carry_view_keys(resolver, db->last_schema, &mutation, err);

@@ -33,14 +33,17 @@ static int start_scans(struct route *route, const struct lookup *lookups, size_t
                        struct error *err)
 {
     int rc = WIDECOL_OK;
+    route->scan_count = 0;
     for (size_t i = 0; rc == WIDECOL_OK && i < count; i++) {
-        struct index_scan *scan = buffer_object(&route->scans, i, sizeof *scan);
+        struct index_scan *scan = buffer_object(&route->scans, route->scan_count, sizeof *scan);
         rc = scan == NULL ? error_nomem(err)
                           : index_scan_start(scan, route->reader, route->plan, &lookups[i],
                                              route->memory_bytes / count, err);
+        route->scan_count += rc == WIDECOL_OK;
+        if (rc == WIDECOL_PENDING)
+            rc = WIDECOL_OK;
     }
-    route->is_searching = true;
-    if (rc != WIDECOL_OK || route->mark == NULL)
+    if (rc != WIDECOL_OK || route->mark == NULL || route->scan_count == 0)
         return rc;
     struct hit target = hit_of_mark(route->mark);
     if (lookups[0].index->names_partitions)
@@ -58,11 +61,13 @@ int route_start(struct route *route, const struct plan *plan, struct reader *rea
     route->memory_bytes = memory_bytes;
     route->mark = mark;
     route->next_unit = mark == NULL ? 0 : mark->unit;
-    route->is_searching = false;
+    route->scan_count = 0;
+    route->has_reader_open = false;
     if (plan->names_partitions || view != NULL)
         return WIDECOL_OK;
-    if (plan->lookup_count > 0)
-        return start_scans(route, plan->lookups, plan->lookup_count, err);
+    const int rc = start_scans(route, plan->lookups, plan->lookup_count, err);
+    if (rc != WIDECOL_OK || route->scan_count > 0)
+        return rc;
     const int64_t first_token = plan->bounds.first_token;
     return reader_scan(reader, mark == NULL ? first_token : MAX(first_token, mark->partition.token),
                        plan->bounds.last_token, err);
@@ -117,7 +122,7 @@ static int intersect(struct route *route, bool *is_common, struct error *err)
 {
     struct index_scan *first = scans_of(route)[0];
     *is_common = true;
-    for (size_t i = 1; i < route->plan->lookup_count; i++) {
+    for (size_t i = 1; i < route->scan_count; i++) {
         const int rc = index_scan_skip_to(scans_of(route)[i], &first->hit, err);
         const struct hit *other = index_scan_peek(scans_of(route)[i]);
         if (rc != WIDECOL_OK || other == NULL)
@@ -153,7 +158,12 @@ static int next_hit(struct route *route, struct error *err)
     if (rc != WIDECOL_OK)
         return rc;
     stop->is_open &= route->view != NULL || has_token(route->plan, stop->place.partition.token);
-    return stop->is_open ? reader_open(route->reader, &stop->place.partition, err) : WIDECOL_OK;
+    if (!stop->is_open ||
+        (route->has_reader_open &&
+         partition_compare(&route->reader->pass.partition, &stop->place.partition) == 0))
+        return WIDECOL_OK;
+    route->has_reader_open = true;
+    return reader_open(route->reader, &stop->place.partition, err);
 }
 
 /* A view is read as a range of terms for each slice of each partition, or as one for a scan. */
@@ -184,10 +194,10 @@ static int start_view_unit(struct route *route, struct error *err)
 static int next_in_view(struct route *route, struct error *err)
 {
     for (;;) {
-        int rc = route->is_searching ? next_hit(route, err) : WIDECOL_DONE;
+        int rc = route->scan_count > 0 ? next_hit(route, err) : WIDECOL_DONE;
         if (rc != WIDECOL_DONE)
             return rc;
-        route->is_searching = false;
+        route->scan_count = 0;
         rc = start_view_unit(route, err);
         if (rc != WIDECOL_OK)
             return rc;
@@ -202,5 +212,5 @@ int route_next(struct route *route, struct error *err)
     if (route->plan->names_partitions)
         return next_named(route, err);
     route->stop.unit = 0;
-    return route->is_searching ? next_hit(route, err) : next_scanned(route, err);
+    return route->scan_count > 0 ? next_hit(route, err) : next_scanned(route, err);
 }

@@ -20,8 +20,9 @@ struct route {
     size_t memory_bytes;
     const struct mark *mark; /* Where it resumes, until it has passed that. */
     uint64_t next_unit;
-    bool is_searching;   /* Whether the index scans have started on a unit. */
-    struct buffer scans; /* Of struct index_scan *. */
+    bool has_reader_open; /* Whether it is in the partition of an earlier hit. */
+    size_t scan_count;    /* How many of the scans are under way. */
+    struct buffer scans;  /* Of struct index_scan *. */
     struct arena terms;
     struct stop stop;
 };

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/checksum.h"
+#include "model/terms.h"
 
 enum {
     DELTA_SHARE = 8,
     JOURNAL_FIRST_CAPACITY = 4,
     JOURNAL_MAX_CAPACITY = 512,
-    SORTED_PARTITION_BYTES = 52,
-    SORTED_INDEX_ENTRY_BYTES = 84
+    SORTED_PARTITION_BYTES = 52
 };
 
 struct memtable *memtable_new(struct memtable_memory *memory)
@@ -36,8 +36,7 @@ void memtable_release(struct memtable *memtable)
 {
     if (memtable == NULL || !refs_drop(&memtable->refs))
         return;
-    for (struct memtable_part *part = memtable->parts; part != NULL; part = part->next)
-        schema_release(part->schema);
+
     arena_free(&memtable->arena);
     arena_free(&memtable->order_arena);
     arena_free(&memtable->scratch);
@@ -63,7 +62,7 @@ static bool part_matches(const void *item, const void *key)
 {
     const struct memtable_part *part = item;
     const struct part_key *wanted = key;
-    return part->schema->id == wanted->table_id && part->since_sequence == wanted->since_sequence;
+    return part->table_id == wanted->table_id && part->since_sequence == wanted->since_sequence;
 }
 
 static uint64_t part_hash(uint32_t table_id, uint64_t since_sequence)
@@ -78,7 +77,7 @@ struct memtable_part *memtable_find_part(const struct memtable *memtable, uint32
                          &(struct part_key){table_id, since_sequence});
 }
 
-struct memtable_part *memtable_part_for(struct memtable *memtable, struct schema *schema,
+struct memtable_part *memtable_part_for(struct memtable *memtable, const struct schema *schema,
                                         uint64_t since_sequence)
 {
     struct memtable_part *part = memtable_find_part(memtable, schema->id, since_sequence);
@@ -88,13 +87,13 @@ struct memtable_part *memtable_part_for(struct memtable *memtable, struct schema
     if (part == NULL)
         return NULL;
     part->memtable = memtable;
-    part->schema = schema;
+    part->table_id = schema->id;
     part->since_sequence = since_sequence;
     part->oldest = STAMP_MAX;
     if (!hash_map_add(&memtable->parts_by_id, part_hash(schema->id, since_sequence), part,
                       &memtable->arena))
         return NULL;
-    schema_retain(schema);
+
     part->next = memtable->parts;
     memtable->parts = part;
     return part;
@@ -230,12 +229,16 @@ static struct row_version *make_version(struct memtable *memtable, const struct 
 }
 
 static inline bool note_version(struct memtable_part *part, const struct schema *schema,
+                                const struct mutation *mutation,
                                 const struct memtable_partition *partition,
                                 const struct row_version *version)
 {
-    if (part->schema->index_count == 0)
+    if (!atomic_load_explicit(&part->is_indexed, memory_order_relaxed))
         return true;
-    part->memtable->reserved_bytes += (size_t)schema->index_count * SORTED_INDEX_ENTRY_BYTES;
+    const uint32_t cell_count = body_cell_count(mutation->body, mutation->body_size,
+                                                schema->layouts[mutation->section].count);
+    part->memtable->reserved_bytes += index_entry_bytes(
+        schema, cell_count, (size_t)mutation->partition.size + mutation->body_size);
     return journal_add(&part->new_rows, (struct journal_entry){partition, version},
                        &part->memtable->arena);
 }
@@ -262,7 +265,7 @@ static bool apply_row(struct memtable_part *part, struct memtable_partition *par
     else if (!tree_insert(&partition->rows, &cursor, search.key.abbreviation, version, time_us,
                           &memtable->arena))
         return false;
-    return note_version(part, schema, partition, version);
+    return note_version(part, schema, mutation, partition, version);
 }
 
 static bool apply_head(struct memtable_part *part, struct memtable_partition *partition,
@@ -274,7 +277,7 @@ static bool apply_head(struct memtable_part *part, struct memtable_partition *pa
     if (version == NULL)
         return false;
     atomic_store_explicit(&partition->head, version, memory_order_release);
-    return note_version(part, schema, partition, version);
+    return note_version(part, schema, mutation, partition, version);
 }
 
 static int collect_boundary(void *context, const struct boundary *boundary, struct error *err)
@@ -338,6 +341,8 @@ int memtable_apply(struct memtable_part *part, const struct schema *schema,
 {
     struct memtable *memtable = part->memtable;
     note_traits(part, mutation);
+    if (unlikely(part->partitions.count == 0))
+        atomic_store(&part->is_indexed, schema->index_count > 0);
     struct memtable_partition *partition = partition_for(part, &mutation->partition);
     bool applied = partition != NULL;
     if (applied && mutation->section == SECTION_ROWS)

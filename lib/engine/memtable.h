@@ -67,11 +67,12 @@ struct journal {
 struct memtable_part {
     struct memtable *memtable;
     struct memtable_part *next;
-    struct schema *schema; /* As it was at the first write. Only its keys are relied on. */
+    uint32_t table_id;
+    atomic_bool is_indexed; /* Whether the table had an index by its first write. */
     uint64_t since_sequence;
     struct hash_map partitions;
     struct journal new_partitions;
-    struct journal new_rows; /* Heads too. Kept only if that schema has an index. */
+    struct journal new_rows; /* Heads too. Kept only if it `is_indexed`. */
     _Atomic(struct memtable_order *) orders;
 
     /* Guarded by the commit lock until the memtable is sealed. */
@@ -126,7 +127,7 @@ struct memtable_part *memtable_find_part(const struct memtable *memtable, uint32
                                          uint64_t since_sequence);
 
 /* Finds or adds the part. Returns NULL if memory runs out. */
-struct memtable_part *memtable_part_for(struct memtable *memtable, struct schema *schema,
+struct memtable_part *memtable_part_for(struct memtable *memtable, const struct schema *schema,
                                         uint64_t since_sequence);
 
 /* `schema` is the table's present one. If this fails, the memtable may hold some of the change. */

@@ -124,10 +124,12 @@ static void *keep_item(const struct ordering *ordering, void *item, struct arena
 {
     if (ordering->index == NULL)
         return item;
-    /* A bound was made for the entry. Any other term lies in the memtable. */
+
     struct index_entry *entry = arena_copy(arena, item, sizeof *entry);
-    const bool is_bound = ordering->index->kind >= WIDECOL_INDEX_ENTRIES;
-    return entry != NULL && (!is_bound || value_keep(&entry->term, arena)) ? entry : NULL;
+
+    return entry != NULL && (!index_makes_terms(ordering->index) || value_keep(&entry->term, arena))
+               ? entry
+               : NULL;
 }
 
 static int insert_items(const struct ordering *ordering, struct tree *tree,

@@ -34,7 +34,7 @@ struct hit hit_of_entry(const struct schema *schema, const struct index *index,
 
 static inline bool memtable_can_index(const struct memtable_part *part)
 {
-    return part->schema->index_count > 0 || atomic_load(&part->new_partitions.count) == 0;
+    return atomic_load(&part->new_partitions.count) == 0 || atomic_load(&part->is_indexed);
 }
 
 /* Where a search of an index starts: at a position that has one term or none or, unless it is NULL,

@@ -1,5 +1,7 @@
 #include "model/batch.h"
 
+#include "model/terms.h"
+
 void batch_drop_reads(struct batch *batch)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&batch->schemas, void *); i++)
@@ -24,11 +26,25 @@ void batch_free(struct batch *batch)
 
 int batch_too_big(const struct batch *batch, struct error *err)
 {
-    return error_set(
-        err, WIDECOL_TOO_BIG,
-        "a batch, and so a row or a value, may take at most %zu bytes, an eighth of "
-        "the memory budget, and twice that with %d more for each row and %d for each range",
-        batch->max_bytes, ROW_OVERHEAD_BYTES, RANGE_OVERHEAD_BYTES);
+    return error_set(err, WIDECOL_TOO_BIG,
+                     "a batch, and so a row or a value, may take at most %zu bytes, an eighth of "
+                     "the memory budget, and twice that with what its rows, ranges and indexed "
+                     "elements need in memory",
+                     batch->max_bytes);
+}
+
+int batch_put_cells(struct batch *batch, const struct subject *subject, const struct using *using,
+                    struct error *err)
+{
+    if (unlikely(batch->cells.failed))
+        return error_nomem(err);
+    const size_t start = batch->bytes.size;
+    subject_put_cells(subject, &batch->cells, using, &batch->bytes);
+    size_t overhead_bytes = batch->cells.size > 0 ? ROW_OVERHEAD_BYTES : 0;
+    if (subject->schema->has_multi_cell)
+        overhead_bytes += index_entry_bytes(
+            subject->schema, BUFFER_COUNT(&batch->cells, struct cell), batch->bytes.size - start);
+    return batch_check(batch, overhead_bytes, err);
 }
 
 int batch_add_read(struct batch *batch, struct buffer *list, const void *item, size_t size,

@@ -96,6 +96,21 @@ static inline int batch_check(struct batch *batch, size_t overhead_bytes, struct
     return WIDECOL_OK;
 }
 
+/* Appends the batch's `cells`, if it has any, as a mutation, and checks the limits. */
+int batch_put_cells(struct batch *batch, const struct subject *subject, const struct using *using,
+                    struct error *err);
+
+/* Likewise for any cells, to any buffer, with no check. */
+static inline void subject_put_cells(const struct subject *subject, const struct buffer *cells,
+                                     const struct using *using, struct buffer *out)
+{
+    const struct row row = {subject->key.clustering, BUFFER_ITEMS(cells, struct cell),
+                            (uint32_t)BUFFER_COUNT(cells, struct cell)};
+    if (row.cell_count > 0)
+        mutation_put_row(out, subject->schema, subject->section, &subject->key.partition, &row,
+                         using->stamp, using->ttl_s);
+}
+
 /* Adds an edit or a condition to its list, after keeping the subject and restriction inside it. */
 int batch_add_read(struct batch *batch, struct buffer *list, const void *item, size_t size,
                    struct subject *subject, struct restriction *restriction, struct error *err);

@@ -4,20 +4,11 @@
 #include "model/composite.h"
 #include "model/write.h"
 
-static void put_cells(const struct subject *subject, const struct buffer *cells,
-                      const struct using *using, struct buffer *out)
-{
-    const struct row row = {subject->key.clustering, BUFFER_ITEMS(cells, struct cell),
-                            (uint32_t)BUFFER_COUNT(cells, struct cell)};
-    if (row.cell_count > 0)
-        mutation_put_row(out, subject->schema, subject->section, &subject->key.partition, &row,
-                         using->stamp, using->ttl_s);
-}
-
 static int defer(struct batch *batch, struct edit *edit, enum edit_kind kind, struct error *err)
 {
     edit->kind = kind;
     edit->offset = batch->bytes.size;
+    batch->overhead_bytes += ROW_OVERHEAD_BYTES;
     return batch_add_read(batch, &batch->edits, edit, sizeof *edit, &edit->subject, &edit->change,
                           err);
 }
@@ -139,10 +130,8 @@ int write_edit(struct batch *batch, const struct schema *schema, const struct sc
         rc = edit_remove(batch, &edit, request->value, err);
     else
         rc = edit_add(batch, &edit, request->value, request->edit == WIDECOL_PREPEND, err);
-    if (rc != WIDECOL_OK)
-        return rc;
-    put_cells(&edit.subject, &batch->cells, using, &batch->bytes);
-    return batch_check(batch, ROW_OVERHEAD_BYTES, err);
+    edit.subject.schema = present;
+    return rc != WIDECOL_OK ? rc : batch_put_cells(batch, &edit.subject, using, err);
 }
 
 int edit_resolve(const struct edit *edit, const struct row *row, int64_t now_s,
@@ -169,6 +158,6 @@ int edit_resolve(const struct edit *edit, const struct row *row, int64_t now_s,
         if (cell_is_live(cell, now_s) && restriction_holds(&edit->change, &cell->value, false))
             (void)cells_put_element(cells, column, &cell->path, &none, arena);
     }
-    put_cells(&edit->subject, cells, &edit->using, out);
+    subject_put_cells(&edit->subject, cells, &edit->using, out);
     return cells->failed || out->failed ? error_nomem(err) : WIDECOL_OK;
 }

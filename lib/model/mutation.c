@@ -200,6 +200,15 @@ bool body_row(const struct schema *schema, const struct layout *layout, const ui
     return take_row(schema, layout, &in, arena, row);
 }
 
+uint32_t body_cell_count(const uint8_t *body, size_t size, uint32_t clustering_count)
+{
+    struct input in = {body + ORIGIN_BYTES, body + size, false};
+    for (uint32_t i = 0; i < clustering_count; i++)
+        (void)value_take(&in);
+    (void)input_varint(&in);
+    return input_bounded(&in, size);
+}
+
 struct life body_range(const uint8_t *body, size_t size, widecol_value bounds[2])
 {
     struct input in = {body + ORIGIN_BYTES, body + size, false};

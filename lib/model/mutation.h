@@ -101,6 +101,8 @@ static inline void body_clustering(const uint8_t *body, size_t size, uint32_t co
         values[i] = value_take(&in);
 }
 
+uint32_t body_cell_count(const uint8_t *body, size_t size, uint32_t clustering_count);
+
 /* Leaves out the cells of columns that are gone. The row lies in `arena`, and points into the body.
  * Returns false if memory runs out. */
 bool body_row(const struct schema *schema, const struct layout *layout, const uint8_t *body,

@@ -94,15 +94,18 @@ static int select_columns(const struct query *query, struct planner *planner,
         return error_nomem(err);
     plan->width = 0;
     for (size_t i = 0; i < count; i++) {
-        if (plan->bounds.distinct && !selector_is_shared(&given[i])) {
+        struct selector selector = given[i];
+        if (plan->bounds.distinct && selector.what == WIDECOL_SELECT_VERSION)
+            selector.what = SELECT_HEAD_VERSION;
+        if (plan->bounds.distinct && !selector_is_shared(&selector)) {
             if (!plan->has_selection)
                 continue;
             return error_set(
                 err, WIDECOL_INVALID,
-                "distinct partitions have only their key, static columns and token, not %s",
-                given[i].operand.column == NULL ? "a version" : given[i].operand.column->name);
+                "column \"%s\" is not the same in all rows, so distinct partitions lack it",
+                selector.operand.column->name);
         }
-        (*selectors)[plan->width] = given[i];
+        (*selectors)[plan->width] = selector;
         if (!value_keep(&(*selectors)[plan->width++].operand.element, planner->arena))
             return error_nomem(err);
     }

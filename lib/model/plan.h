@@ -14,6 +14,7 @@ struct lookup {
     const struct index *index;
     struct slice terms;
     bool is_equality;
+    const struct restriction *choices; /* An IN that narrows the range to its terms, or NULL. */
 };
 
 struct plan {
@@ -75,7 +76,7 @@ int plan_get(const struct schema *schema, const widecol_value *key, size_t count
 static inline bool selector_is_shared(const struct selector *selector)
 {
     const struct column *column = selector->operand.column;
-    return column == NULL ? selector->what == WIDECOL_SELECT_TOKEN : column_is_shared(column);
+    return column == NULL ? selector->what != WIDECOL_SELECT_VERSION : column_is_shared(column);
 }
 
 #endif

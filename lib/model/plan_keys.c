@@ -51,10 +51,11 @@ static int extend(struct planner *planner, const struct column *columns, uint32_
     while (prefixes->length < key_length &&
            (next = find_choices(plan, &columns[prefixes->length], UINT32_MAX)) != NULL) {
         const size_t count = prefixes->count * next->count;
-        if (count > WIDECOL_MAX_CHOICES)
+        const size_t key_count = count * (plan->names_partitions ? plan->partition_count : 1);
+        if (key_count > WIDECOL_MAX_CHOICES)
             return error_set(err, WIDECOL_TOO_BIG,
                              "with column \"%s\" the query has %zu choices of key; the limit is %d",
-                             next->operand.column->name, count, WIDECOL_MAX_CHOICES);
+                             next->operand.column->name, key_count, WIDECOL_MAX_CHOICES);
         const uint32_t length = prefixes->length + next->width;
         widecol_value *values = arena_alloc(planner->arena, count * length * sizeof *values);
         if (values == NULL)
@@ -85,8 +86,8 @@ int plan_partitions(struct planner *planner, struct error *err)
     if (rc == WIDECOL_OK && partitions == NULL)
         rc = error_nomem(err);
     for (size_t i = 0; rc == WIDECOL_OK && i < keys.count; i++)
-        rc = partition_key_make(layout, keys.values + i * keys.length, planner->arena,
-                                &partitions[i], err);
+        rc = schema_make_partition_key(plan->schema, keys.values + i * keys.length, planner->arena,
+                                       &partitions[i], err);
     plan->names_partitions = true;
     plan->partitions = partitions;
     plan->partition_count = (uint32_t)keys.count;

@@ -42,14 +42,14 @@ static void tighten(const struct type *type, struct range_end *end, struct range
         *end = other;
 }
 
-/* Makes the lookup of one restriction if it is an equality, or else of all on its column. An IN is
- * looked up from its least choice to its greatest. Returns false if memory runs out. */
+/* Makes the lookup of one restriction if it is an equality, or else of all on its column. * Returns
+ * false if memory runs out. */
 static bool make_lookup(struct planner *planner, const struct index_choice *indexes,
                         const struct restriction *chosen, struct lookup *lookup)
 {
     const struct plan *plan = planner->plan;
     *lookup = (struct lookup){index_for(indexes->schema, chosen),
-                              slice_of_prefix(chosen->values, 1), is_equality(chosen)};
+                              slice_of_prefix(chosen->values, 1), is_equality(chosen), NULL};
     if (lookup->index->kind == WIDECOL_INDEX_ENTRIES) {
         widecol_value *term = arena_alloc(planner->arena, sizeof *term);
         lookup->terms = slice_of_prefix(term, 1);
@@ -66,6 +66,8 @@ static bool make_lookup(struct planner *planner, const struct index_choice *inde
         const int comparison = restriction->comparison;
         if (index_for(indexes->schema, restriction) != lookup->index)
             continue;
+        if (comparison == WIDECOL_IN)
+            lookup->choices = restriction;
         const bool excluded = comparison == WIDECOL_LT || comparison == WIDECOL_GT;
         if (comparison != WIDECOL_LT && comparison != WIDECOL_LE)
             tighten(type, &low, (struct range_end){restriction->values, excluded}, 1);

@@ -348,12 +348,12 @@ int schema_import_key(const struct schema *schema, const widecol_value *given, s
         if (i >= partition_count)
             clustering_bytes += (size_t)values[i].size + schema->columns[i].type->number_bytes;
     }
-    if (clustering_bytes > WIDECOL_MAX_KEY_BYTES)
+    if (clustering_bytes > WIDECOL_MAX_KEY_BYTES && schema->view_id == 0)
         return error_set(err, WIDECOL_TOO_BIG, "the clustering key has %zu bytes; the limit is %d",
                          clustering_bytes, WIDECOL_MAX_KEY_BYTES);
     key->clustering = values + partition_count;
     key->clustering_count = (uint32_t)count - partition_count;
-    return partition_key_make(&schema->partition, values, arena, &key->partition, err);
+    return schema_make_partition_key(schema, values, arena, &key->partition, err);
 }
 
 bool key_keep(struct key *key, struct arena *arena)

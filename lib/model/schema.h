@@ -39,6 +39,9 @@ struct operand {
     widecol_value element; /* A map's key, a list's position, a field's number, or unset. */
 };
 
+/* WIDECOL_SELECT_VERSION, for a distinct partition: of its static values alone. */
+enum { SELECT_HEAD_VERSION = WIDECOL_SELECT_VERSION + 1 };
+
 /* One value of a result row. */
 struct selector {
     struct operand operand; /* Without a column for the token and the version. */
@@ -193,6 +196,17 @@ struct key {
  * point into the caller's bytes and `arena`. */
 int schema_import_key(const struct schema *schema, const widecol_value *given, size_t count,
                       struct arena *arena, struct key *key, struct error *err);
+
+/* As partition_key_make. A view's key is whatever its table's row has, so no size is refused. */
+static inline int schema_make_partition_key(const struct schema *schema,
+                                            const widecol_value *values, struct arena *arena,
+                                            struct partition_key *key, struct error *err)
+{
+    if (likely(schema->view_id == 0))
+        return partition_key_make(&schema->partition, values, arena, key, err);
+    return partition_key_encode(&schema->partition, values, arena, key) ? WIDECOL_OK
+                                                                        : error_nomem(err);
+}
 
 /* As partition_key_split, for a stored key. Fails with WIDECOL_CORRUPT. */
 static inline int schema_split_key(const struct schema *schema, const struct partition_key *key,

@@ -2,6 +2,21 @@
 
 #include "model/view_rows.h"
 
+enum { ENTRY_BYTES = 112 };
+
+size_t index_entry_bytes(const struct schema *schema, size_t cell_count, size_t write_bytes)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < schema->index_count; i++) {
+        const struct index *index = &schema->indexes[i];
+        const struct column *column = schema_column(schema, index->column_id);
+        bytes += ENTRY_BYTES * (column != NULL && column->type->multi_cell ? cell_count : 1);
+        if (index_makes_terms(index))
+            bytes += write_bytes;
+    }
+    return bytes;
+}
+
 bool entry_term(const widecol_value *key, const widecol_value *value, struct arena *arena,
                 widecol_value *term)
 {

@@ -12,6 +12,12 @@ int index_seal(struct schema *schema, const struct keyspace *keyspace, struct in
 
 bool index_has_column(const struct index *index, uint32_t column_id);
 
+/* Whether its terms are bounds, which are made for it, and not values that lie in the row. */
+static inline bool index_makes_terms(const struct index *index)
+{
+    return index->kind == WIDECOL_INDEX_ENTRIES || index->kind == INDEX_VIEW;
+}
+
 /* Whether an index has terms from a section. */
 static inline bool index_covers(const struct schema *schema, const struct index *index,
                                 enum section section)
@@ -27,6 +33,9 @@ static inline bool index_covers(const struct schema *schema, const struct index 
 int index_terms(const struct schema *schema, const struct index *index,
                 const struct partition_key *partition, const struct row *row, struct arena *arena,
                 struct buffer *terms, struct error *err);
+
+/* Bounds, roughly, the memory that listing a write in all indexes takes. */
+size_t index_entry_bytes(const struct schema *schema, size_t cell_count, size_t write_bytes);
 
 /* Makes the term of a map's entry. Returns false if memory runs out. */
 bool entry_term(const widecol_value *key, const widecol_value *value, struct arena *arena,

@@ -87,6 +87,15 @@ uint64_t type_abbreviate_decimal(const struct type *type, const widecol_value *v
     return bignum_abbreviate_decimal(value->bytes, value->size);
 }
 
+/* Whether a field that was added after the type was parsed has a value. A null is all ones. */
+static bool has_later_field(struct input rest)
+{
+    while (input_left(&rest) > 0)
+        if (input_u8(&rest) != 0xff)
+            return true;
+    return false;
+}
+
 /* Item by item. A null field is less than any value, and a prefix is less than the whole. */
 int type_compare_composite(const struct type *type, const widecol_value *a, const widecol_value *b)
 {
@@ -100,6 +109,9 @@ int type_compare_composite(const struct type *type, const widecol_value *a, cons
         if (input_left(&left.in) == 0 && input_left(&right.in) == 0)
             break;
     }
+    /* A key from before a field was added must be found among later ones, and not equal them. */
+    if (type->code == TYPE_USER)
+        return has_later_field(left.in) - has_later_field(right.in);
     return COMPARE(left.count, right.count);
 }
 

@@ -73,11 +73,11 @@ struct row_write {
     const widecol_value *values;
     size_t count;
     const struct using *using;
-    struct key key;
+    struct subject subject; /* With the table's present schema. */
 };
 
-ALWAYS_INLINE int write_section(struct batch *batch, const struct row_write *write,
-                                enum section section, bool has_marker, struct error *err)
+ALWAYS_INLINE int write_section(struct batch *batch, struct row_write *write, enum section section,
+                                bool has_marker, struct error *err)
 {
     const struct schema *schema = write->schema;
     struct buffer *cells = &batch->cells;
@@ -109,14 +109,8 @@ ALWAYS_INLINE int write_section(struct batch *batch, const struct row_write *wri
         if (unlikely(rc != WIDECOL_OK))
             return rc;
     }
-    if (unlikely(cells->failed))
-        return error_nomem(err);
-    const struct row row = {write->key.clustering, BUFFER_ITEMS(cells, struct cell),
-                            (uint32_t)BUFFER_COUNT(cells, struct cell)};
-    if (row.cell_count > 0)
-        mutation_put_row(&batch->bytes, schema, section, &write->key.partition, &row,
-                         write->using->stamp, write->using->ttl_s);
-    return batch_check(batch, row.cell_count > 0 ? ROW_OVERHEAD_BYTES : 0, err);
+    write->subject.section = section;
+    return batch_put_cells(batch, &write->subject, write->using, err);
 }
 
 /* Whether a write sets static columns, and neither the clustering key nor any other. */
@@ -156,7 +150,7 @@ int write_row(struct batch *batch, const struct schema *schema, const struct sch
               const widecol_value *values, size_t count, bool inserts, const struct using *using,
               struct error *err)
 {
-    struct row_write write = {schema, values, count, using, {{0}, NULL, 0}};
+    struct row_write write = {schema, values, count, using, {.schema = present}};
     int rc = check_row(&write, present, inserts, err);
     if (rc == WIDECOL_OK)
         rc = write_begin(batch, values, count, using, err);
@@ -164,7 +158,7 @@ int write_row(struct batch *batch, const struct schema *schema, const struct sch
         return rc;
     const bool has_row = !schema->has_statics || !is_static_only(schema, values, count);
     rc = schema_import_key(schema, values, has_row ? schema->key_count : schema->partition.count,
-                           &batch->scratch, &write.key, err);
+                           &batch->scratch, &write.subject.key, err);
     if (rc == WIDECOL_OK && schema->has_statics)
         rc = write_section(batch, &write, SECTION_HEADS, false, err);
     if (rc == WIDECOL_OK && has_row)

@@ -93,6 +93,8 @@ START_TEST(index_created_after_a_failed_batch_is_ready)
     RETURNS(WIDECOL_NOT_FOUND, widecol_batch_commit(fx.db));
     RUN("index pet by_age age");
     EXPECT("pet where age >= 0 order age asc", "");
+    RUN("insert pet 2 5");
+    EXPECT("pet where age >= 0 order age asc", "2 5");
 }
 END_TEST
 
