@@ -37,6 +37,9 @@ ALWAYS_INLINE const uint8_t *input_take(struct input *in, uint64_t size)
         return NULL;
     }
     const uint8_t *bytes = in->next;
+    /* An input is never at NULL, and saying so spares each caller a test. */
+    if (bytes == NULL)
+        __builtin_unreachable();
     in->next += size;
     return bytes;
 }

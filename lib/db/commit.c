@@ -5,6 +5,7 @@
 
 enum {
     KEPT_BATCH_BYTES = 1024 * 1024,
+    APPLY_GROUP_SIZE = 16,
     THROTTLE_UNIT_BYTES = 256 * 1024,
     LONGEST_WAIT_MS = 1000 * 1000 * 1000
 };
@@ -45,12 +46,20 @@ static int apply_batch(struct database *db, struct input batch, uint64_t sequenc
                        struct error *err)
 {
     db->memtable->last_sequence = sequence;
-    for (struct mutation mutation; mutation_take(&batch, &mutation);) {
-        int rc = choose_table(db, mutation.table_id, sequence, err);
-        if (likely(rc == WIDECOL_OK))
-            rc = memtable_apply(db->last_part, db->last_schema, &mutation, sequence, err);
-        if (unlikely(rc != WIDECOL_OK && rc != WIDECOL_DONE))
-            return rc;
+    while (input_left(&batch) > 0) {
+        struct mutation group[APPLY_GROUP_SIZE];
+        size_t count = 0;
+        while (count < APPLY_GROUP_SIZE && mutation_take(&batch, &group[count]))
+            count++;
+        if (count > 2 && db->last_part != NULL)
+            memtable_prefetch(db->last_part, group, count);
+        for (size_t i = 0; i < count; i++) {
+            int rc = choose_table(db, group[i].table_id, sequence, err);
+            if (likely(rc == WIDECOL_OK))
+                rc = memtable_apply(db->last_part, db->last_schema, &group[i], sequence, err);
+            if (unlikely(rc != WIDECOL_OK && rc != WIDECOL_DONE))
+                return rc;
+        }
     }
     atomic_store_explicit(&db->applied_sequence, sequence, memory_order_release);
     return WIDECOL_OK;

@@ -265,7 +265,7 @@ static int carry_view_keys(struct resolver *resolver, const struct schema *schem
 
     const struct subject subject = {
         schema, SECTION_ROWS, {mutation->partition, written.clustering, 0}};
-    struct row present;
+    struct row present = {0};
     const int rc = read_subject(resolver, &subject, NULL, &present, err);
     if (rc != WIDECOL_OK || present.cell_count == 0)
         return rc;
@@ -359,7 +359,7 @@ int resolve(struct stamper *stamper, struct batch *batch, struct buffer **record
     if (buffer_extend(*record, RECORD_HEADER_BYTES) == NULL)
         return error_nomem(err);
     resolver->stamped_size = resolver->overlay_size = RECORD_HEADER_BYTES;
-    resolver->raises_by_token = (struct hash_map){0};
+    memset(&resolver->raises_by_token, 0, sizeof resolver->raises_by_token);
     arena_reset(&resolver->raise_arena);
 
     /* The time is read after the view, whose files may have dropped what has expired by then. */

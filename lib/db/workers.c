@@ -107,6 +107,8 @@ static bool is_flush_ahead(struct database *db)
 static void *run_compactor(void *argument)
 {
     struct database *db = argument;
+    /* A late flush stalls writers, while a late compaction only makes reads open more files. */
+    thread_stand_back();
     int64_t retry_us = 0; /* When to try again what has failed, or INT64_MAX. */
     for (uint64_t seen = UINT64_MAX; wait_for_work(db, &seen) && !atomic_load(&db->has_failed);) {
         struct error err;

@@ -85,7 +85,7 @@ int block_read_column(struct block *block, const struct column *column, unsigned
         return values_read(&block->clustering[column->place], first, count, slots, decoding, err);
 
     struct input in = column->id > block->last_column_id ? block->later_columns : block->columns;
-    struct block_column found = {0};
+    struct block_column found = {.values = {in.end, in.end, false}};
     while (input_left(&in) > 0) {
         const uint32_t id = input_bounded(&in, UINT32_MAX);
         if (id > column->id)

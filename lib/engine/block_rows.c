@@ -19,13 +19,12 @@ ALWAYS_INLINE bool next_column(const struct block *block, const struct schema *s
         column->id = id;
         open_column(block, input_sized(in), column);
         const struct column *defined = schema_column(schema, id);
-        if (unlikely(column->values.failed || !rises))
+        const bool is_gone = defined == NULL && id >= COLUMN_FIRST_ID;
+        const bool needs_paths = defined != NULL && defined->path_type != NULL;
+        if (unlikely(column->values.failed || !rises ||
+                     (!is_gone && column->has_paths != needs_paths)))
             input_fail(in);
-        else if (defined == NULL && id >= COLUMN_FIRST_ID)
-            continue;
-        else if (unlikely(column->has_paths != (defined != NULL && defined->path_type != NULL)))
-            input_fail(in);
-        else
+        else if (!is_gone)
             return true;
     }
     return false;

@@ -79,7 +79,8 @@ ALWAYS_INLINE void add_cell(struct block_writer *block, const struct cell *cell,
         id < BUFFER_COUNT(&block->columns, void *) ? columns_of(block)[id] : NULL;
     if (unlikely(column == NULL)) {
         column = new_column(block, id);
-        if (!sstable_writer_expect(block->file, column != NULL))
+        (void)sstable_writer_expect(block->file, column != NULL);
+        if (column == NULL)
             return;
     }
     if (column->present == 0)

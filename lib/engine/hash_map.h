@@ -36,6 +36,13 @@ static inline void *hash_map_find(const struct hash_map *map, uint64_t hash, has
     return NULL;
 }
 
+/* Returns the slot that a search would read first, or NULL. */
+static inline const struct hash_slot *hash_map_home(const struct hash_map *map, uint64_t hash)
+{
+    const struct hash_array *array = atomic_load_explicit(&map->array, memory_order_acquire);
+    return array == NULL ? NULL : &array->slots[hash & array->mask];
+}
+
 /* Adds an item that is not there. Returns false if memory runs out. */
 bool hash_map_add(struct hash_map *map, uint64_t hash, void *item, struct arena *arena);
 

@@ -325,6 +325,42 @@ static bool apply_range(struct memtable *memtable, struct memtable_partition *pa
     return true;
 }
 
+static bool matches_any(const void *item, const void *key)
+{
+    (void)item;
+    (void)key;
+    return true;
+}
+
+/* Returns the partition with this token that a search meets first, or NULL. */
+static const struct memtable_partition *likely_partition(const struct memtable_part *part,
+                                                         int64_t token)
+{
+    return hash_map_find(&part->partitions, (uint64_t)token, matches_any, NULL);
+}
+
+void memtable_prefetch(const struct memtable_part *part, const struct mutation *mutations,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(
+            hash_map_home(&part->partitions, (uint64_t)mutations[i].partition.token));
+    for (size_t i = 0; i < count; i++) {
+        const struct memtable_partition *partition =
+            likely_partition(part, mutations[i].partition.token);
+        if (partition != NULL) {
+            __builtin_prefetch(partition);
+            __builtin_prefetch(partition->key + mutations[i].partition.size);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct memtable_partition *partition =
+            likely_partition(part, mutations[i].partition.token);
+        if (partition != NULL)
+            tree_prefetch_root(&partition->rows);
+    }
+}
+
 static void note_traits(struct memtable_part *part, const struct mutation *mutation)
 {
     struct memtable *memtable = part->memtable;

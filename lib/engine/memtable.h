@@ -130,6 +130,11 @@ struct memtable_part *memtable_find_part(const struct memtable *memtable, uint32
 struct memtable_part *memtable_part_for(struct memtable *memtable, const struct schema *schema,
                                         uint64_t since_sequence);
 
+/* Asks the processor for what applying these mutations will read. One at a time, each would wait
+ * for three cache misses in a row. */
+void memtable_prefetch(const struct memtable_part *part, const struct mutation *mutations,
+                       size_t count);
+
 /* `schema` is the table's present one. If this fails, the memtable may hold some of the change. */
 int memtable_apply(struct memtable_part *part, const struct schema *schema,
                    const struct mutation *mutation, uint64_t sequence, struct error *err);

@@ -121,7 +121,7 @@ int reader_skip_stale_files(struct reader *reader, const struct column *column, 
     const struct stamp certain = certain_from(reader->pass.schema, &row, column);
     size_t kept = 0;
     for (size_t i = 0; i < reader->active_count; i++)
-        if (!active[i]->unopened ||
+        if (active[i]->file == NULL ||
             !stamp_before(active[i]->file->run->file->summary.newest, certain))
             active[kept++] = active[i];
     reader->active_count = kept;

@@ -230,6 +230,17 @@ static bool is_same(const struct partition_key *a, const struct partition_key *b
     return a->bytes == b->bytes || partition_compare(a, b) == 0;
 }
 
+/* Partitions lie scattered in a memtable, so a scan fetches those that come next in stages. */
+static void prefetch_ahead(const struct tree_cursor *partitions)
+{
+    const struct memtable_partition *second = tree_item_ahead(partitions, 2);
+    const struct memtable_partition *first = tree_item_ahead(partitions, 1);
+    if (second != NULL)
+        tree_prefetch_root(&second->rows);
+    if (first != NULL)
+        tree_prefetch_items(&first->rows);
+}
+
 static int open_scanned(struct reader *reader, const struct partition_key *key, struct error *err)
 {
     struct row_pile heads;
@@ -247,8 +258,10 @@ static int open_scanned(struct reader *reader, const struct partition_key *key, 
         const struct memtable_partition *partition = tree_item(&reader->partitions[i]);
         const struct partition_key own = memtable_key(partition);
         reader->scans_memtable[i] = is_same(&own, key);
-        if (reader->scans_memtable[i])
-            rc = add_memtable(reader, i, partition, &heads, err);
+        if (!reader->scans_memtable[i])
+            continue;
+        prefetch_ahead(&reader->partitions[i]);
+        rc = add_memtable(reader, i, partition, &heads, err);
     }
     return rc != WIDECOL_OK ? rc : end_partition(reader, &heads, err);
 }

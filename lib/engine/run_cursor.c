@@ -181,15 +181,14 @@ static inline int block_is_after(struct run_cursor *cursor, uint64_t number,
     const int rc = read_entry(cursor->run, number, &entry, err);
     if (unlikely(rc != WIDECOL_OK))
         return rc;
+    const bool is_this_partition = !cursor->run->has_collisions;
     if (entry.token != target->partition->token || target->position == NULL)
         *after = entry.token >= target->partition->token;
-    else if (unlikely(cursor->run->has_collisions))
-        return first_row_is_after(cursor, number, target, after, err);
-    else if (entry.place & ENTRY_STARTS_PARTITION)
+    else if (is_this_partition && (entry.place & ENTRY_STARTS_PARTITION))
         *after = false;
-    else if (entry.abbreviation != target->abbreviation)
+    else if (is_this_partition && entry.abbreviation != target->abbreviation)
         *after = entry.abbreviation > target->abbreviation;
-    else if (target->exact)
+    else if (is_this_partition && target->exact)
         *after = target->position->side == SIDE_BEFORE;
     else
         return first_row_is_after(cursor, number, target, after, err);

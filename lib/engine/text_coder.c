@@ -255,7 +255,7 @@ enum encoding text_coder_put(struct text_coder *coder, struct sstable_writer *wr
     else if (coder->encoding != ENCODING_DICTIONARY && coder->text_bytes >= REVIEW_BYTES)
         review(coder, writer);
     coder->started = true;
-    if (!sstable_writer_expect(writer, numbers != NULL && pad(strings)))
+    if (!sstable_writer_expect(writer, numbers != NULL && pad(strings)) || numbers == NULL)
         return ENCODING_PLAIN;
     /* This ends, because a dictionary that fills within one block has not repeated. */
     while (coder->encoding == ENCODING_DICTIONARY && !gather_all(coder, strings, numbers))

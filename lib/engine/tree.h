@@ -79,9 +79,26 @@ static inline void *tree_item(const struct tree_cursor *cursor)
     return atomic_load_explicit(&tree_slot_at(leaf, leaf->rank)->target, memory_order_acquire);
 }
 
+/* Returns the item so many further on, if the cursor's leaf has it, or NULL. */
+static inline void *tree_item_ahead(const struct tree_cursor *cursor, int distance)
+{
+    const struct tree_step *leaf = &cursor->path[cursor->depth - 1];
+    if (leaf->rank + distance >= (int)(leaf->order & 15))
+        return NULL;
+    return atomic_load_explicit(&tree_slot_at(leaf, leaf->rank + distance)->target,
+                                memory_order_acquire);
+}
+
 static inline void tree_step(struct tree_cursor *cursor, bool reverse)
 {
     tree_step_since(cursor, reverse, INT64_MIN);
+}
+
+static inline void tree_prefetch_root(const struct tree *tree)
+{
+    const uint8_t *root = (const uint8_t *)atomic_load_explicit(&tree->root, memory_order_relaxed);
+    for (size_t line = 0; root != NULL && line < 3; line++)
+        __builtin_prefetch(root + line * CACHE_LINE_BYTES);
 }
 
 /* Asks the processor for the items of a tree that is a single leaf. */

@@ -66,6 +66,7 @@ ALWAYS_INLINE int values_open(const struct sstable *file, struct input in, size_
     }
     const uint8_t encoding = input_u8(&in);
     values->encoding = encoding;
+
     values->divisor =
         encoding == ENCODING_SCALED ? power_of_ten(input_bounded(&in, MAX_DECIMALS)) : 1;
     ints_take(&in, count, &values->ints);

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "os/system_error.h"
@@ -111,4 +112,14 @@ void thread_sleep(int64_t duration_us)
 void thread_yield(void)
 {
     (void)sched_yield();
+}
+
+void thread_stand_back(void)
+{
+#ifdef __linux__
+    /* Only on Linux is the nice value a thread's own. This step leaves it a quarter of a shared
+     * processor, so it still gets on. */
+    enum { NICE_STEP = 5 };
+    (void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICE_STEP);
+#endif
 }

@@ -49,6 +49,8 @@ int thread_start(struct thread *thread, const char *name, void *(*run)(void *), 
 
 /* Does nothing for a zeroed thread, or one that was joined before. */
 void thread_join(struct thread *thread);
+/* Lets other threads go first when processors are short, where the system allows that. */
+void thread_stand_back(void);
 void thread_sleep(int64_t duration_us);
 void thread_yield(void);
 

@@ -221,6 +221,35 @@ START_TEST(commit_callback_wakes_a_poller)
 }
 END_TEST
 
+START_TEST(indexed_elements_count_against_the_limit)
+{
+    enum { ITEM_COUNT = 1000, ROW_COUNT = 100 };
+    static widecol_value items[ITEM_COUNT];
+    for (int i = 0; i < ITEM_COUNT; i++)
+        items[i] = widecol_int(i);
+    widecol_value rows[ROW_COUNT][2];
+    for (int id = 0; id < ROW_COUNT; id++) {
+        rows[id][0] = widecol_int(id);
+        rows[id][1] = widecol_list(items, ITEM_COUNT);
+    }
+    fixture_restart(
+        (struct fixture_config){.memory_bytes = SMALL_BUDGET_BYTES, .sync_interval_ms = 1000});
+    RUN("create plain id int key, tags set<int>");
+    RUN("create listed id int key, tags set<int>");
+    RUN("index listed by_tag tags");
+    widecol_table *listed = fixture_table("listed");
+    OK(widecol_insert_rows(fixture_table("plain"), (const widecol_value *)rows, 2, 30, NULL));
+    FAILS(WIDECOL_TOO_BIG, "indexed elements",
+          widecol_insert_rows(listed, (const widecol_value *)rows, 2, 30, NULL));
+    EXPECT("listed", "");
+
+    for (int id = 0; id < ROW_COUNT; id++)
+        OK(widecol_insert(listed, rows[id], 2, NULL));
+    while (fixture_next_stage())
+        ck_assert_uint_eq(script_count("listed where tags contains 5 select id"), ROW_COUNT);
+}
+END_TEST
+
 Suite *batches_suite(void)
 {
     Suite *suite = suite_create("batches");
@@ -238,5 +267,6 @@ Suite *batches_suite(void)
     tcase_add_loop_test(tests, awaiting_a_ticket_awaits_all_before_it, 0, 2);
     tcase_add_test(tests, close_finishes_submitted_batches);
     tcase_add_loop_test(tests, commit_callback_wakes_a_poller, 0, 2);
+    tcase_add_test(tests, indexed_elements_count_against_the_limit);
     return suite;
 }

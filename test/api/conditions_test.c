@@ -235,6 +235,66 @@ START_TEST(malformed_conditions_are_refused)
 }
 END_TEST
 
+#define AN_HOUR_AHEAD " @1700003600000000"
+
+/* After each batch, plain writes set the age of rows 1 and 2 to 20, and the owner to 'Cy'. */
+static const struct {
+    const char *ahead;
+    const char *batch;
+    const char *rows;
+} raises[] = {
+    {"insert pet 1 1 5", "if pet 1 1 present; insert pet 1 1 10 _ 'Bo'; insert pet 1 2 10",
+     "1 10 'Cy'; 2 20 'Cy'"},
+    {"update pet 1 _ _ _ 'Ada'", "if pet 1 present; insert pet 1 1 10 _ 'Bo'; insert pet 1 2 10",
+     "1 20 'Bo'; 2 20 'Bo'"},
+    {"insert pet 1 1 5", "if pet 1 1 present; delete pet 1", ""},
+    {"insert pet 1 1 5", "if pet 1 1 present; delete pet 1; insert pet 1 2 10", "2 10 null"},
+    {"insert pet 1 1 5", "if pet 1 1 present; delete pet 1 >= 0; insert pet 1 2 10", "2 10 'Cy'"},
+    {"delete pet 1", "if pet 1 1 absent; insert pet 1 2 10", "2 10 null"},
+    {"delete pet 1 <= 1", "if pet 1 1 absent; insert pet 1 1 10; insert pet 1 2 10",
+     "1 10 'Cy'; 2 20 'Cy'"},
+};
+
+START_TEST(a_stamp_far_ahead_raises_only_the_writes_that_must_beat_it)
+{
+    create_pet();
+    RUN("%s" AN_HOUR_AHEAD, raises[_i].ahead);
+    RUN("batch %s", raises[_i].batch);
+    while (fixture_next_stage()) {
+        RUN("batch update pet 1 1 20 _ 'Cy'; update pet 1 2 20");
+        EXPECT("pet select id, age, owner", raises[_i].rows);
+    }
+}
+END_TEST
+
+START_TEST(distinct_version_is_of_the_static_values)
+{
+    static const char query[] = "pet key 1 distinct select row-version";
+    create_pet();
+    RUN("insert pet 1 1 5");
+    ck_assert_int_eq(script_integer(fx.db, query), 0);
+    RUN("update pet 1 _ _ _ 'Ada'");
+    const int64_t version = script_integer(fx.db, query);
+    while (fixture_next_stage()) {
+        RUN("batch if pet 1 unchanged %" PRId64 "; insert pet 1 1 6; insert pet 1 0", version);
+        ck_assert_int_eq(script_integer(fx.db, query), version);
+    }
+    RUN("update pet 1 _ _ _ 'Bo'");
+    ck_assert_int_ne(script_integer(fx.db, query), version);
+    CONFLICTS("batch if pet 1 unchanged %" PRId64 "; insert audit 1", version);
+}
+END_TEST
+
+START_TEST(condition_on_an_absent_row_sees_the_static_values)
+{
+    create_pet();
+    RUN("update pet 1 _ _ _ 'Ada'");
+    HOLDS("pet 1 7 owner = 'Ada'");
+    DOES_NOT_HOLD("pet 1 7 present");
+    EXPECT_TEXT(found_by(0), "1 null null null 'Ada'");
+}
+END_TEST
+
 Suite *conditions_suite(void)
 {
     Suite *suite = suite_create("conditions");
@@ -251,5 +311,9 @@ Suite *conditions_suite(void)
                         2 * COUNT_OF(future_writes));
     tcase_add_test(tests, later_write_wins_when_the_clock_stands_or_steps_back);
     tcase_add_test(tests, malformed_conditions_are_refused);
+    tcase_add_loop_test(tests, a_stamp_far_ahead_raises_only_the_writes_that_must_beat_it, 0,
+                        COUNT_OF(raises));
+    tcase_add_test(tests, distinct_version_is_of_the_static_values);
+    tcase_add_test(tests, condition_on_an_absent_row_sees_the_static_values);
     return suite;
 }

@@ -1,4 +1,5 @@
 /* lookups_test.c - secondary indexes find what a filtered scan finds. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "suites.h"
@@ -165,6 +166,54 @@ START_TEST(index_built_during_writes_misses_none)
 }
 END_TEST
 
+/* Wants a query's rows, whole and in pages, to be those with the same conditions on "plain". */
+static void expect_as_scanned(const char *condition, size_t row_count)
+{
+    char query[128];
+    (void)snprintf(query, sizeof query, "wide where plain %s select id", condition);
+    ck_assert_uint_eq(script_count(query), row_count);
+    char *rows = script_read(query);
+    (void)snprintf(query, sizeof query, "wide where listed %s select id", condition);
+    EXPECT_TEXT(script_read(query), rows);
+
+    const char *rest = rows;
+    for (struct bookmark bookmark = {0}; !bookmark.ended;) {
+        char *page = script_page(query, row_count / 7 + 1, &bookmark);
+        REQUIRE(strncmp(rest, page, strlen(page)) == 0);
+        rest += strlen(page);
+        rest += strspn(rest, "; ");
+        free(page);
+    }
+    REQUIRE(*rest == '\0');
+    free(rows);
+}
+
+/* The rows lie in a memtable and then in a file or, in the second round, half in each. */
+START_TEST(choices_and_wide_ranges_give_the_rows_of_a_scan)
+{
+    fixture_restart((struct fixture_config){.sync_interval_ms = 1000});
+    RUN("create wide id int key, listed int, plain int");
+    RUN("index wide by_listed listed");
+    widecol_table *table = fixture_table("wide");
+    for (int id = 0; id < 20000; id++) {
+        const widecol_value row[] = {widecol_int(id), widecol_int(id % 10), widecol_int(id % 10)};
+        OK(widecol_insert(table, row, 3, NULL));
+        if (_i == 1 && id == 10000)
+            OK(widecol_flush(fx.db));
+    }
+    RUN("batch update wide 0 9 9; update wide 9 0 0; update wide 1 50 50; update wide 2 70 70");
+    for (int round = _i; round < 2; round++) {
+        expect_as_scanned("in [70 -1 50 60]", 2);
+        expect_as_scanned("in [9 0]", 4000);
+        expect_as_scanned("in [9 4 0]", 6000); /* One file's hits are marked in a bitmap. */
+        expect_as_scanned(">= 6", 8002);
+        expect_as_scanned(">= 1", 18000); /* A scan takes over. */
+        expect_as_scanned("in [0 1 2 3 4 5 6 7 9]", 17998);
+        OK(widecol_flush(fx.db));
+    }
+}
+END_TEST
+
 Suite *lookups_suite(void)
 {
     Suite *suite = suite_create("lookups");
@@ -176,5 +225,6 @@ Suite *lookups_suite(void)
     tcase_add_test(tests, dropped_index_leaves_a_filter);
     tcase_add_test(tests, malformed_indexes_are_refused);
     tcase_add_test(tests, index_built_during_writes_misses_none);
+    tcase_add_loop_test(tests, choices_and_wide_ranges_give_the_rows_of_a_scan, 0, 2);
     return suite;
 }

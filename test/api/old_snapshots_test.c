@@ -105,6 +105,59 @@ START_TEST(snapshot_from_before_a_new_field_leaves_the_index_whole)
 }
 END_TEST
 
+/* Returns how many ids a query gives in pages of seven, each of which resumes the one before. */
+static int count_in_pages(widecol_table *table, const char *column, const widecol_value *value,
+                          widecol_snapshot *snapshot, int id_end)
+{
+    widecol_query *query;
+    OK(widecol_query_new(table, &query));
+    OK(widecol_query_where(query, column, WIDECOL_EQ, value));
+    OK(widecol_query_page_size(query, 7));
+    int count = 0;
+    for (struct bookmark bookmark = {0}; !bookmark.ended;) {
+        widecol_cursor *cursor;
+        const widecol_value *row;
+        int status;
+        OK(widecol_query_resume(query, bookmark.bytes, bookmark.size));
+        OK(widecol_query_run(query, snapshot, &cursor));
+        for (; (status = widecol_cursor_next(cursor, &row)) == WIDECOL_OK; count++)
+            REQUIRE(row[0].integer < id_end);
+        RETURNS(WIDECOL_DONE, status);
+        script_mark(cursor, &bookmark);
+        widecol_cursor_close(cursor);
+    }
+    widecol_query_free(query);
+    return count;
+}
+
+START_TEST(readers_from_before_a_new_field_page_through_its_index)
+{
+    enum { OLD_ROWS = 200, ALL_ROWS = 1000 };
+    fixture_restart((struct fixture_config){.sync_interval_ms = 1000});
+    RUN("type spot x int");
+    RUN("create pin id int key, listed frozen<spot>, plain frozen<spot>");
+    RUN("index pin by_spot listed");
+    const widecol_value fields[] = {widecol_int(1), widecol_int(2)};
+    const widecol_value narrow = widecol_list(fields, 1), wide = widecol_list(fields, 2);
+    widecol_table *before = fixture_table("pin");
+    for (int id = 0; id < OLD_ROWS; id++)
+        OK(widecol_insert(before, ((widecol_value[]){widecol_int(id), narrow, narrow}), 3, NULL));
+    widecol_snapshot *snapshot;
+    OK(widecol_snapshot_open(fx.db, &snapshot));
+    OK(widecol_type_add_field(fx.db, "ks", "spot", &(widecol_field){"y", "int"}));
+    widecol_table *after = fixture_table("pin");
+    for (int id = OLD_ROWS; id < ALL_ROWS; id++)
+        OK(widecol_insert(after, ((widecol_value[]){widecol_int(id), wide, wide}), 3, NULL));
+
+    for (int round = 0; round < 2; round++) {
+        ck_assert_int_eq(count_in_pages(before, "listed", &narrow, snapshot, OLD_ROWS), OLD_ROWS);
+        ck_assert_int_eq(count_in_pages(before, "listed", &narrow, NULL, OLD_ROWS), OLD_ROWS);
+        ck_assert_int_eq(count_in_pages(before, "plain", &narrow, NULL, OLD_ROWS), OLD_ROWS);
+        OK(widecol_flush(fx.db));
+    }
+}
+END_TEST
+
 Suite *old_snapshots_suite(void)
 {
     Suite *suite = suite_create("old_snapshots");
@@ -112,5 +165,6 @@ Suite *old_snapshots_suite(void)
     tcase_add_loop_test(tests, lone_snapshot_is_not_evicted_by_short_reads, 0, 3);
     tcase_add_loop_test(tests, snapshot_finds_its_rows_among_many_later_appends, 0, 2);
     tcase_add_test(tests, snapshot_from_before_a_new_field_leaves_the_index_whole);
+    tcase_add_test(tests, readers_from_before_a_new_field_page_through_its_index);
     return suite;
 }

@@ -168,9 +168,43 @@ START_TEST(an_index_range_of_many_hits_comes_in_token_order)
     revise();
     for (int64_t high_grade = 33; high_grade <= 35; high_grade++) /* Around 4096 hits. */
         expect(INT64_MIN, INT64_MAX, 1, high_grade);
-    expect(INT64_MIN, INT64_MAX, 300, GRADE_COUNT);
+    expect(INT64_MIN, INT64_MAX, 1, 90);
+    expect(INT64_MIN, INT64_MAX, 300, GRADE_COUNT); /* So many that a scan takes over. */
     OK(widecol_flush(fx.db));
+    expect(0, INT64_MAX, 0, 90);
     expect(0, INT64_MAX, 0, 200);
+}
+END_TEST
+
+static void add_ballast(int64_t mib, int64_t *next_id)
+{
+    static uint8_t room[50000];
+    widecol_table *table = fixture_table("herd");
+    for (int64_t i = 0; i < 20 * mib; i++) {
+        dice_fill(&(struct dice){(uint64_t)*next_id}, room, sizeof room);
+        const widecol_value row[] = {widecol_int((*next_id)++), widecol_bytes(room, sizeof room)};
+        OK(widecol_insert(table, row, 2, NULL));
+    }
+}
+
+/* The two halves of each key lie in files that were cut for different numbers of shards. */
+START_TEST(a_view_has_rows_that_were_written_apart_while_shards_split)
+{
+    enum { HERD_ROWS = 200 };
+    create(1, 0);
+    RUN("create herd id int key, ballast blob, pen int, tag int");
+    int64_t next_id = 1000;
+    for (int id = 0; id < HERD_ROWS; id++)
+        RUN("update herd %d _ %d", id, id);
+    add_ballast(7, &next_id);
+    OK(widecol_compact(fx.db));
+    add_ballast(3, &next_id);
+    OK(widecol_flush(fx.db));
+    for (int id = 0; id < HERD_ROWS; id++)
+        RUN("update herd %d _ _ %d", id, id);
+    add_ballast(24, &next_id);
+    RUN("view herd pens pen key, tag asc, id asc");
+    ck_assert_uint_eq(script_count("pens"), HERD_ROWS);
 }
 END_TEST
 
@@ -181,5 +215,6 @@ Suite *scale_suite(void)
     tcase_add_test(tests, scans_and_lookups_cross_shards);
     tcase_add_test(tests, an_index_larger_than_its_memory_is_built_in_order);
     tcase_add_test(tests, an_index_range_of_many_hits_comes_in_token_order);
+    tcase_add_test(tests, a_view_has_rows_that_were_written_apart_while_shards_split);
     return suite;
 }

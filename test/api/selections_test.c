@@ -177,6 +177,30 @@ START_TEST(malformed_conditions_are_refused)
 }
 END_TEST
 
+START_TEST(choices_of_partition_and_of_clustering_multiply)
+{
+    RUN("create plane x int key, y int asc");
+    RUN("insert plane 255 255");
+    widecol_value numbers[257];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = widecol_int((int64_t)i);
+    for (size_t count = 256; count <= 257; count++) {
+        const widecol_value xs = widecol_list(numbers, 256), ys = widecol_list(numbers, count);
+        widecol_query *query = script_build(fx.db, "plane");
+        OK(widecol_query_where(query, "x", WIDECOL_IN, &xs));
+        OK(widecol_query_where(query, "y", WIDECOL_IN, &ys));
+        widecol_cursor *cursor;
+        if (256 * count > WIDECOL_MAX_CHOICES) {
+            FAILS(WIDECOL_TOO_BIG, "65792 choices", widecol_query_run(query, NULL, &cursor));
+        } else {
+            OK(widecol_query_run(query, NULL, &cursor));
+            EXPECT_TEXT(script_drain(cursor, 0), "255 255");
+        }
+        widecol_query_free(query);
+    }
+}
+END_TEST
+
 Suite *selections_suite(void)
 {
     Suite *suite = suite_create("selections");
@@ -190,5 +214,6 @@ Suite *selections_suite(void)
     tcase_add_test(tests, distinct_gives_each_live_partition_once);
     tcase_add_test(tests, choices_may_reach_their_limit);
     tcase_add_test(tests, malformed_conditions_are_refused);
+    tcase_add_test(tests, choices_of_partition_and_of_clustering_multiply);
     return suite;
 }

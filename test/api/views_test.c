@@ -305,6 +305,30 @@ START_TEST(view_may_have_thirty_clustering_columns)
 }
 END_TEST
 
+START_TEST(key_that_no_table_could_have_finds_its_row)
+{
+    static char text[WIDECOL_MAX_KEY_BYTES + 2];
+    memset(text, 'x', sizeof text - 1);
+    const widecol_value id = widecol_int(1), coat = widecol_text(text);
+    const widecol_value by_id[] = {id, coat}, by_coat[] = {coat, id};
+    create_pet();
+    RUN("view pet coats coat key, id asc");
+    RUN("view pet ids id key, coat asc");
+    OK(widecol_insert(fixture_table("pet"), by_id, 2, NULL));
+    RUN("insert pet 2 ''");
+    while (fixture_next_stage()) {
+        EXPECT("get coats '' 2", "'' 2");
+        EXPECT("coats key ''", "'' 2");
+        EXPECT("coats where coat = ''", "'' 2");
+        const widecol_value *row;
+        OK(widecol_get(fixture_table("coats"), by_coat, 2, &row));
+        REQUIRE(row[0].size == coat.size && row[1].integer == 1);
+        OK(widecol_get(fixture_table("ids"), by_id, 2, &row));
+        REQUIRE(row[0].integer == 1 && row[1].size == coat.size);
+    }
+}
+END_TEST
+
 Suite *views_suite(void)
 {
     Suite *suite = suite_create("views");
@@ -323,5 +347,6 @@ Suite *views_suite(void)
     tcase_add_test(tests, view_cannot_be_written);
     tcase_add_test(tests, malformed_views_are_refused);
     tcase_add_test(tests, view_may_have_thirty_clustering_columns);
+    tcase_add_test(tests, key_that_no_table_could_have_finds_its_row);
     return suite;
 }

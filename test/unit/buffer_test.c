@@ -61,6 +61,27 @@ START_TEST(input_that_ends_too_soon_fails_and_gives_zeros)
 }
 END_TEST
 
+START_TEST(varint_of_every_length_is_read_with_any_bytes_behind_it)
+{
+    for (unsigned bits = 0; bits <= 64; bits++) {
+        const uint64_t most = low_bits(bits), top = most ^ most >> 1;
+        const uint64_t numbers[] = {most, top, top | (most & UINT64_C(0x9e3779b97f4a7c15))};
+        for (size_t i = 0; i < 2 * COUNT_OF(numbers); i++) {
+            uint8_t bytes[2 * VARINT_MAX_BYTES];
+            memset(bytes, i % 2 == 0 ? 0x7f : 0xff, sizeof bytes);
+            const size_t size = (size_t)(store_varint(bytes, numbers[i / 2]) - bytes);
+            for (size_t behind = 0; behind <= VARINT_MAX_BYTES; behind++) {
+                struct input in = input_of(bytes, size + behind);
+                const uint64_t number = input_varint(&in);
+                ck_assert(number == numbers[i / 2] && !in.failed && input_left(&in) == behind);
+            }
+            struct input cut = input_of(bytes, size - 1);
+            ck_assert(input_varint(&cut) == 0 && cut.failed);
+        }
+    }
+}
+END_TEST
+
 Suite *buffer_suite(void)
 {
     Suite *suite = suite_create("buffer");
@@ -69,6 +90,7 @@ Suite *buffer_suite(void)
     tcase_add_test(tests, a_failure_keeps_the_content_and_lasts_until_cleared);
     tcase_add_test(tests, trim_frees_only_a_large_buffer);
     tcase_add_test(tests, input_that_ends_too_soon_fails_and_gives_zeros);
+    tcase_add_test(tests, varint_of_every_length_is_read_with_any_bytes_behind_it);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -82,7 +82,8 @@ START_TEST(a_sequence_that_is_cut_short_fails)
     struct buffer out = {0};
     ints_put(&out, numbers, COUNT_OF(numbers));
     const size_t size = out.size;
-    buffer_put_u64(&out, 0);
+    buffer_put(&out, (uint8_t[INTS_OVERREAD_BYTES]){0}, INTS_OVERREAD_BYTES);
+    REQUIRE(out.data != NULL);
     for (size_t kept = 1; kept < size; kept++) {
         struct input in = input_of(out.data, kept);
         struct ints ints;

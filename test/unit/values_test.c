@@ -75,7 +75,7 @@ static void round_trip(make_fn make, size_t count, bool searched)
         OK(sstable_chunk(file, offsets[block], &in, &err));
         OK(values_open(file, in, BLOCK_VALUES, kind, &values, &err));
         encodings[block] = values.encoding;
-        large_block_count += input_left(&values.large) > 0;
+        large_block_count += kind_has_bytes(kind) && input_left(&values.large) > 0;
 
         widecol_value read[BLOCK_VALUES];
         const size_t cut = 1 + block % (BLOCK_VALUES - 1);
