@@ -59,8 +59,8 @@ enum {
 WIDECOL_API const char *widecol_status_name(int status);
 
 /* A batch, and so a row or a value, may take up to an eighth of the memory budget, and up to a
- * quarter when each row counts 160 bytes more, each range delete 1024, and each indexed element
- * 112. */
+ * quarter when each row counts 160 bytes more, each range delete 1024, and each cell 112 for each
+ * index on a collection. */
 enum {
     WIDECOL_MAX_NAME_BYTES = 255,
     WIDECOL_MAX_KEY_BYTES = 65535, /* For the partition key, and again for the clustering key. */
@@ -494,7 +494,7 @@ WIDECOL_API int widecol_if_column(widecol_table *table, const widecol_value *key
 
 /* After WIDECOL_CONFLICT, tells the first condition that failed, counting from 0, and the row that
  * it found, in the columns of its handle. *row is NULL if there was none, nor any static value. The
- * row lasts until the connection's next write or batch. */
+ * row lasts until the connection's next conflict, so a new batch can use it. */
 WIDECOL_API int widecol_batch_conflict(widecol_db *db, size_t *condition,
                                        const widecol_value **row);
 

@@ -39,6 +39,9 @@ struct view {
     uint64_t generation;
 };
 
+/* A cursor that has outlived fewer flushes may be a short read whose thread was put aside. */
+enum { PASSING_READ_FLUSHES = 8 };
+
 struct database {
     struct config config;
     struct env *env;
@@ -84,7 +87,8 @@ struct database {
 
     struct mutex pins_lock;
     struct pin *pins;
-    uint64_t flushed_generation; /* The view's at the last flush. */
+    uint64_t flushed_generations[PASSING_READ_FLUSHES]; /* The view's at the last flushes, latest
+                                                           first. */
 
     struct mutex worker_lock;
     struct condition worker_wakes;

@@ -2,15 +2,20 @@
 
 #include "db/view.h"
 
-void pin_init(struct pin *pin, struct database *db)
+static void enlist(struct pin *pin, struct database *db, bool is_snapshot)
 {
-    *pin = (struct pin){.db = db};
+    *pin = (struct pin){.db = db, .is_snapshot = is_snapshot};
     mutex_lock(&db->pins_lock);
     pin->next = db->pins;
     if (pin->next != NULL)
         pin->next->previous = pin;
     db->pins = pin;
     mutex_unlock(&db->pins_lock);
+}
+
+void pin_init(struct pin *pin, struct database *db)
+{
+    enlist(pin, db, false);
 }
 
 void pin_destroy(struct pin *pin)
@@ -124,7 +129,7 @@ int pin_open(struct pin *pin, struct pin *snapshot, struct error *err)
 
 void pin_init_snapshot(struct pin *pin, struct database *db)
 {
-    pin_init(pin, db);
+    enlist(pin, db, true);
     struct error none;
     (void)pin_open(pin, NULL, &none);
     pin->now_s = timekeeper_now_us(&db->time) / US_PER_S;
@@ -145,7 +150,7 @@ void pin_close(struct pin *pin)
     pin_close_locked(pin);
 }
 
-/* Returns the generation of the oldest open pins, or 0 unless others have outlived a flush too. */
+/* Returns the generation of the oldest open pins, or 0 unless later ones have lasted too. */
 static uint64_t find_victims(struct database *db)
 {
 
@@ -153,11 +158,11 @@ static uint64_t find_victims(struct database *db)
     uint64_t newest = 0;
     for (struct pin *pin = db->pins; pin != NULL; pin = pin->next) {
         const uint64_t generation = atomic_load(&pin->open_generation);
-        if (generation == 0 || generation >= db->flushed_generation ||
-            generation == atomic_load(&pin->doomed_generation))
+        if (generation == 0 || generation == atomic_load(&pin->doomed_generation))
             continue;
         oldest = MIN(oldest, generation);
-        newest = MAX(newest, generation);
+        if (generation < db->flushed_generations[pin->is_snapshot ? 0 : PASSING_READ_FLUSHES - 1])
+            newest = MAX(newest, generation);
     }
     return oldest < newest ? oldest : 0;
 }
@@ -190,7 +195,10 @@ void pins_sweep(struct database *db, bool may_evict)
         if (victims == 0)
             break;
     }
-    if (may_evict)
-        db->flushed_generation = atomic_load(&db->generation);
+    if (may_evict) {
+        uint64_t *generations = db->flushed_generations;
+        memmove(generations + 1, generations, (PASSING_READ_FLUSHES - 1) * sizeof *generations);
+        generations[0] = atomic_load(&db->generation);
+    }
     mutex_unlock(&db->pins_lock);
 }

@@ -10,6 +10,7 @@
 
 struct pin {
     struct database *db;
+    bool is_snapshot;
     struct pin *next; /* Guarded by the pins lock. */
     struct pin *previous;
     atomic_bool is_locked;

@@ -21,6 +21,7 @@ void batch_free(struct batch *batch)
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     arena_free(&batch->kept);
+    arena_free(&batch->found);
     arena_free(&batch->scratch);
 }
 

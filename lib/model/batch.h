@@ -49,11 +49,12 @@ struct batch {
     struct buffer edits;
     struct buffer conditions;
     struct buffer schemas; /* Those that edits and conditions point into, with a reference each. */
-    struct arena kept;     /* Their values, and what a condition found. */
+    struct arena kept;     /* Their values. */
 
     bool has_conflict;
     size_t failed_condition;
     const widecol_value *found_row;
+    struct arena found; /* It outlasts the batch, so that the next try can be built from the row. */
 
     /* For the write at hand. */
     struct arena scratch;

@@ -1,8 +1,8 @@
 /* mutation.h - what changes in one partition, as bytes. docs/formats.md has the layout.
  *
  * A batch is mutations end to end. They are encoded before the commit lock is taken, so each body
- * starts with a fixed-size origin that the commit fills in, and the lives of its cells are relative
- * to that. Memtables keep bodies as they are. */
+ * starts with a fixed-size origin that the commit fills in, from which its cells take their
+ * lives. Memtables keep bodies as they are. */
 #ifndef MODEL_MUTATION_H
 #define MODEL_MUTATION_H
 

@@ -42,7 +42,7 @@ static void tighten(const struct type *type, struct range_end *end, struct range
         *end = other;
 }
 
-/* Makes the lookup of one restriction if it is an equality, or else of all on its column. * Returns
+/* Makes the lookup of one restriction if it is an equality, or else of all on its column. Returns
  * false if memory runs out. */
 static bool make_lookup(struct planner *planner, const struct index_choice *indexes,
                         const struct restriction *chosen, struct lookup *lookup)

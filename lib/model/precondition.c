@@ -47,7 +47,8 @@ int write_condition(struct batch *batch, const struct schema *schema, const stru
 static int report_row(struct batch *batch, const struct schema *schema,
                       const struct whole_row *whole, struct error *err)
 {
-    struct arena *arena = &batch->kept;
+    struct arena *arena = &batch->found;
+    arena_reset(arena);
     widecol_value *values = arena_alloc(arena, schema->column_count * sizeof *values);
     int rc = values == NULL ? error_nomem(err) : WIDECOL_OK;
     for (uint32_t i = 0; rc == WIDECOL_OK && i < schema->column_count; i++) {

@@ -105,9 +105,9 @@ static int measure(const struct schema *schema, const widecol_value *value,
 {
     if (restriction->comparison == WIDECOL_IN) {
         if (!is_list(value))
-            return error_set(err, WIDECOL_INVALID, "WIDECOL_IN takes a LIST");
+            return error_set(err, WIDECOL_INVALID, "the value must be a LIST");
         if (value->size > WIDECOL_MAX_CHOICES)
-            return error_set(err, WIDECOL_TOO_BIG, "WIDECOL_IN takes at most %d choices",
+            return error_set(err, WIDECOL_TOO_BIG, "the LIST may have at most %d choices",
                              WIDECOL_MAX_CHOICES);
         restriction->count = value->size;
         restriction->values = value->items;

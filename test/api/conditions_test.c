@@ -295,6 +295,26 @@ START_TEST(condition_on_an_absent_row_sees_the_static_values)
 }
 END_TEST
 
+START_TEST(row_of_a_conflict_can_build_the_next_try)
+{
+    create_pet();
+    RUN("insert pet 1 1 3 _ 'first owner'");
+    CONFLICTS("batch if pet 1 1 absent; insert audit 2");
+    size_t condition;
+    const widecol_value *row;
+    OK(widecol_batch_conflict(fx.db, &condition, &row));
+
+    widecol_table *pet = fixture_table("pet");
+    OK(widecol_batch_begin(fx.db));
+    OK(widecol_if_column(pet, row, 2, "age", NULL, WIDECOL_EQ, &row[2]));
+    OK(widecol_if_column(pet, row, 2, "owner", NULL, WIDECOL_EQ, &row[4]));
+    const widecol_value older[] = {row[0], row[1], widecol_int(row[2].integer + 1)};
+    OK(widecol_update(pet, older, 3, NULL));
+    OK(widecol_batch_commit(fx.db));
+    EXPECT("pet select age, owner", "4 'first owner'");
+}
+END_TEST
+
 Suite *conditions_suite(void)
 {
     Suite *suite = suite_create("conditions");
@@ -310,6 +330,7 @@ Suite *conditions_suite(void)
     tcase_add_loop_test(tests, write_is_stamped_above_what_its_conditions_saw, 0,
                         2 * COUNT_OF(future_writes));
     tcase_add_test(tests, later_write_wins_when_the_clock_stands_or_steps_back);
+    tcase_add_test(tests, row_of_a_conflict_can_build_the_next_try);
     tcase_add_test(tests, malformed_conditions_are_refused);
     tcase_add_loop_test(tests, a_stamp_far_ahead_raises_only_the_writes_that_must_beat_it, 0,
                         COUNT_OF(raises));

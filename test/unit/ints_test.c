@@ -13,8 +13,9 @@ static size_t round_trip(const int64_t *numbers, size_t count)
     struct buffer out = {0};
     ints_put(&out, numbers, count);
     const size_t size = out.size;
-    buffer_put_u64(&out, UINT64_MAX); /* What a read may touch, and must ignore. */
-    REQUIRE(!out.failed);
+    for (size_t i = 0; i < INTS_OVERREAD_BYTES; i++)
+        buffer_put_u8(&out, 0xff); /* What a read may touch, and must ignore. */
+    REQUIRE(!out.failed && out.data != NULL);
 
     struct input in = input_of(out.data, size);
     struct ints ints;
