@@ -4,6 +4,7 @@
  *
  * Threads.   A widecol_db is a connection. It and the handles made from it are for one thread at a
  *            time, and may move between threads. Give each thread its own with widecol_connect().
+ *            In a forked child, calls fail with WIDECOL_INVALID and closing does nothing.
  * Errors.    A function that can fail returns a status. widecol_errmsg() of the connection then
  *            names the cause. Outputs come last, and are NULL or 0 unless the status is WIDECOL_OK.
  * Ownership. Inputs are borrowed for the call only. Outputs belong to the library, for as long as

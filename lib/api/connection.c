@@ -129,7 +129,7 @@ int widecol_open(const char *path, const widecol_options *options, widecol_db **
 int widecol_connect(widecol_db *db, widecol_db **connection)
 {
     CLEAR_OUTPUT(connection);
-    if (db == NULL || db->database == NULL || connection == NULL)
+    if (db == NULL || db->database == NULL || db_is_inherited(db) || connection == NULL)
         return WIDECOL_INVALID;
     *connection = calloc(1, sizeof **connection);
     if (*connection == NULL)
@@ -154,7 +154,7 @@ void *child_new(widecol_db *db, size_t size, void (*destroy)(struct child *child
 void child_free(void *handle)
 {
     struct child *child = handle;
-    if (child == NULL)
+    if (child == NULL || db_is_inherited(child->db))
         return;
     *child->link = child->next;
     if (child->next != NULL)
@@ -167,6 +167,8 @@ int widecol_close(widecol_db *db)
 {
     int rc = WIDECOL_OK;
     if (db != NULL && db->database != NULL) {
+        if (db_is_inherited(db))
+            return db_check(db);
         for (struct child *child = db->children, *next; child != NULL; child = next) {
             next = child->next;
             child_free(child);

@@ -80,13 +80,23 @@ void *child_new(widecol_db *db, size_t size, void (*destroy)(struct child *child
 /* Accepts NULL. */
 void child_free(void *handle);
 
-/* Checks that there is a connection, and that it is open. */
+/* Whether an open connection has come into a forked child, which must leave it alone. */
+static inline bool db_is_inherited(const widecol_db *db)
+{
+    return unlikely(!process_is_marked(&db->database->opener));
+}
+
+/* Checks that there is a connection, and that this process has opened it. */
 static inline int db_check(widecol_db *db)
 {
     if (unlikely(db == NULL))
         return WIDECOL_INVALID;
     if (unlikely(db->database == NULL))
         return error_set(&db->error, WIDECOL_INVALID, "the database did not open");
+    if (db_is_inherited(db))
+        return error_set(
+            &db->error, WIDECOL_INVALID,
+            "the database was opened before a fork, and belongs to the parent process");
     return WIDECOL_OK;
 }
 

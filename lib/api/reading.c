@@ -58,7 +58,7 @@ static widecol_cursor *take_cursor(widecol_db *db)
 void widecol_cursor_close(widecol_cursor *cursor)
 {
     widecol_db *db = db_of(cursor);
-    if (db == NULL || db->spare_count == MAX_SPARE_CURSORS) {
+    if (db == NULL || db_is_inherited(db) || db->spare_count == MAX_SPARE_CURSORS) {
         child_free(cursor);
         return;
     }

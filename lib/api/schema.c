@@ -58,8 +58,9 @@ int widecol_view_create(widecol_query *filter, const char *view, const widecol_v
                         size_t column_count)
 {
     widecol_db *db = db_of(filter);
-    if (db == NULL)
-        return WIDECOL_INVALID;
+    const int rc = db_check(db);
+    if (rc != WIDECOL_OK)
+        return rc;
     if (filter->failure.status != WIDECOL_OK)
         return error_copy(&db->error, &filter->failure);
     return ddl_create_view(db->database, &filter->query, view, columns, column_count, &db->error);

@@ -9,6 +9,8 @@ static int begin_write(widecol_table *table, const widecol_using *with, bool del
                        struct using *using)
 {
     widecol_db *db = table->child.db;
+    if (db_is_inherited(db))
+        return db_check(db);
     if (!db->in_batch)
         commit_prepare(db->database, &db->batch);
     else if (unlikely(db->batch_failure.status != WIDECOL_OK))

@@ -66,6 +66,7 @@ static void destroy(struct database *db)
     view_release(&db->view);
     resolver_free(db->resolver);
     log_destroy(&db->log);
+    process_mark_destroy(&db->opener);
     timekeeper_destroy(&db->time);
     chunk_pool_destroy(&db->memory.pool);
     for_each_lock(db, mutex_destroy, condition_destroy);
@@ -86,6 +87,7 @@ int database_open(struct env *env, const struct config *config, struct database 
     db->config = *config;
     db->env = env;
 
+    process_mark_init(&db->opener);
     refs_init(&db->connections);
     for_each_lock(db, mutex_init, condition_init);
     const size_t chunk_bytes = MIN((size_t)1 << bit_width(config->memory_bytes / 128), 2 * MIB);

@@ -17,6 +17,7 @@
 #include "engine/log_writer.h"
 #include "engine/manifest.h"
 #include "engine/reader.h"
+#include "os/process.h"
 
 struct config {
     size_t memory_bytes;
@@ -46,6 +47,7 @@ struct database {
     struct config config;
     struct env *env;
     bool durable; /* Whether a commit finishes only when it is synced. */
+    struct process_mark opener;
     struct refs connections;
     struct memtable_memory memory;
     atomic_uint_least64_t next_file_number;

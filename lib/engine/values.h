@@ -5,6 +5,9 @@
 #include "engine/ints.h"
 #include "engine/sstable.h"
 
+_Static_assert((int)INTS_OVERREAD_BYTES <= (int)TRAILER_BYTES,
+               "reading past a chunk stays in the file");
+
 /* Made when first needed, as most columns are not compressed with zstd. Zeroed, it is empty. */
 struct decompressor {
     struct ZSTD_DCtx_s *zstd;

@@ -4,8 +4,8 @@
 #include "model/cells.h"
 #include "model/composite.h"
 
-bool operand_restore(const struct schema *schema, uint32_t column_id, widecol_value element,
-                     struct operand *operand)
+static bool operand_restore(const struct schema *schema, uint32_t column_id, widecol_value element,
+                            struct operand *operand)
 {
     const struct column *column = schema_column(schema, column_id);
     if (column == NULL)

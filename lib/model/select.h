@@ -18,11 +18,8 @@ int operand_import(const struct schema *schema, const char *column_name,
                    const widecol_value *element, struct arena *arena, struct operand *operand,
                    struct error *err);
 
-/* Likewise from an id and a stored element. Returns false if they do not fit the schema. */
-bool operand_restore(const struct schema *schema, uint32_t column_id, widecol_value element,
-                     struct operand *operand);
-
 void operand_encode(const struct operand *operand, struct buffer *out);
+/* Returns false if the bytes do not fit the schema. */
 bool operand_decode(const struct schema *schema, struct input *in, struct operand *operand);
 
 static inline bool operand_has_element(const struct operand *operand)

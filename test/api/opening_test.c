@@ -178,6 +178,42 @@ START_TEST(close_releases_open_handles_and_leaves_no_log)
 }
 END_TEST
 
+START_TEST(forked_child_is_refused_and_cannot_harm_its_parent)
+{
+    RUN("create pet id int key, age int");
+    RUN("insert pet 1 5");
+    widecol_table *pet = fixture_table("pet");
+    widecol_query *query;
+    widecol_cursor *cursor;
+    OK(widecol_query_new(pet, &query));
+    OK(widecol_query_run(query, NULL, &cursor));
+    const widecol_value values[] = {widecol_int(2), widecol_int(7)};
+    const widecol_value *row;
+
+    const pid_t child = fork();
+    REQUIRE(child >= 0);
+    if (child == 0) {
+        widecol_db *other;
+        FAILS(WIDECOL_INVALID, "fork", widecol_insert(pet, values, 2, NULL));
+        FAILS(WIDECOL_INVALID, "fork", widecol_get(pet, values, 1, &row));
+        FAILS(WIDECOL_INVALID, "fork", widecol_cursor_next(cursor, &row));
+        FAILS(WIDECOL_INVALID, "fork", widecol_compact(fx.db));
+        RETURNS(WIDECOL_INVALID, widecol_connect(fx.db, &other));
+        widecol_cursor_close(cursor);
+        widecol_query_free(query);
+        RETURNS(WIDECOL_INVALID, widecol_close(fx.db));
+        raise(SIGKILL);
+    }
+    child_reap(child);
+
+    OK(widecol_cursor_next(cursor, &row));
+    ck_assert_int_eq(row[1].integer, 5);
+    RUN("update pet 1 6");
+    fixture_reopen();
+    EXPECT("pet", "1 6");
+}
+END_TEST
+
 Suite *opening_suite(void)
 {
     Suite *suite = suite_create("opening");
@@ -189,6 +225,7 @@ Suite *opening_suite(void)
     tcase_add_test(tests, memory_databases_are_private_and_leave_no_files);
     tcase_add_test(tests, files_are_private_whatever_the_umask);
     tcase_add_test(tests, descriptors_are_neither_inherited_nor_leaked);
+    tcase_add_test(tests, forked_child_is_refused_and_cannot_harm_its_parent);
     tcase_add_test(tests, close_releases_open_handles_and_leaves_no_log);
     return suite;
 }
