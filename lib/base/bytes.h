@@ -24,13 +24,6 @@ _Static_assert(sizeof(void *) == 8, "whole files are mapped");
 
 enum { VARINT_MAX_BYTES = 10, CACHE_LINE_BYTES = 64 };
 
-static inline uint16_t load_u16(const void *from)
-{
-    uint16_t number;
-    memcpy(&number, from, sizeof number);
-    return number;
-}
-
 static inline uint32_t load_u32(const void *from)
 {
     uint32_t number;
@@ -43,11 +36,6 @@ static inline uint64_t load_u64(const void *from)
     uint64_t number;
     memcpy(&number, from, sizeof number);
     return number;
-}
-
-static inline void store_u16(void *to, uint16_t number)
-{
-    memcpy(to, &number, sizeof number);
 }
 
 static inline void store_u32(void *to, uint32_t number)

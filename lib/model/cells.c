@@ -7,7 +7,8 @@
  * start those are inverted, so that later ones come first. */
 enum place_kind { PLACE_AT_START, PLACE_AT_END, PLACE_TO_START, PLACE_TO_END };
 
-widecol_value place_to_come(bool at_start)
+/* Stands for a place at the end or the start, until the commit gives one. */
+static widecol_value place_to_come(bool at_start)
 {
     static const uint8_t stand_ins[2][PLACE_BYTES] = {{PLACE_TO_END}, {PLACE_TO_START}};
     return value_of_bytes(WIDECOL_BYTES, stand_ins[at_start], PLACE_BYTES);

@@ -17,9 +17,6 @@
 
 enum { PLACE_BYTES = 19, SHARD_BYTES = 16 };
 
-/* Stands for a place at the end or the start, until the commit gives one. */
-widecol_value place_to_come(bool at_start);
-
 /* The places that one commit gives. */
 struct placer {
     int64_t second;

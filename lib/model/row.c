@@ -163,7 +163,8 @@ void row_shadow(struct row *row, struct stamp deletion)
         keep_newer(row, 0, deletion);
 }
 
-bool purge_is_due(const struct purge *purge, const struct life *life)
+/* Whether a life has ended, and its grace too. */
+static bool purge_is_due(const struct purge *purge, const struct life *life)
 {
     if (life->expiry_s < 0)
         return life->expiry_s >= purge->tombstone_grace_s - purge->now_s;

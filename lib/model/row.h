@@ -195,9 +195,6 @@ struct purge {
     struct stamp newest; /* The result: the newest stamp that was forgotten. */
 };
 
-/* Whether a life has ended, and its grace too. */
-bool purge_is_due(const struct purge *purge, const struct life *life);
-
 /* Whether a life may be forgotten. If so, the caller must forget it. */
 bool purge_take(struct purge *purge, const struct life *life);
 

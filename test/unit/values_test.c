@@ -131,7 +131,7 @@ static widecol_value make_prose(size_t number, char *room)
 static widecol_value make_boilerplate(size_t number, char *room)
 {
     const widecol_value value = noise_of(1, 400, room);
-    store_u16(room + 200, (uint16_t)number);
+    memcpy(room + 200, &number, 2);
     return value;
 }
 
