@@ -22,7 +22,7 @@ static int stamp_batch(struct database *db, struct batch *batch, uint64_t sequen
                        struct buffer **record, struct error *err)
 {
     if (unlikely(batch->schemas.size > 0))
-        return resolve(&(struct stamper){db, 0, {0, sequence, 0}}, batch, record, err);
+        return resolve(db, sequence, batch, record, err);
     struct stamper stamper = stamper_start(db, sequence);
     const struct stamp first_stamp = db->last_stamp;
     struct input in = batch_of_record(&batch->bytes);
@@ -33,7 +33,7 @@ static int stamp_batch(struct database *db, struct batch *batch, uint64_t sequen
                                           (mutation.traits & MUTATION_NEW_PATHS)))) {
             /* Stamps can be given again, but places cannot, so those wait for the resolver too. */
             db->last_stamp = first_stamp;
-            return resolve(&stamper, batch, record, err);
+            return resolve(db, sequence, batch, record, err);
         }
         if (unlikely(rc != WIDECOL_OK))
             return rc;

@@ -28,7 +28,7 @@ struct raise {
 
 /* The database keeps it from one commit to the next, for its memory. */
 struct resolver {
-    struct stamper *stamper;
+    struct stamper stamper;
     struct view view;
     struct reader reader;
     struct buffer record;
@@ -69,7 +69,7 @@ static int fill_overlay(struct resolver *resolver, struct error *err)
     if (resolver->overlay_size == resolver->stamped_size)
         return WIDECOL_OK;
     if (resolver->overlay == NULL)
-        resolver->overlay = memtable_new(&resolver->stamper->db->memory);
+        resolver->overlay = memtable_new(&resolver->stamper.db->memory);
     struct input in = record_part(resolver, resolver->overlay_size, resolver->stamped_size);
     resolver->overlay_size = resolver->stamped_size;
     int rc = WIDECOL_OK;
@@ -164,16 +164,16 @@ static struct raise *raise_for(struct resolver *resolver, const struct subject *
 static int stamp_above(struct resolver *resolver, const struct subject *subject,
                        const struct row *row, struct error *err)
 {
-    struct database *db = resolver->stamper->db;
+    struct database *db = resolver->stamper.db;
     const struct reader *reader = &resolver->reader;
     const struct stamp of_head = newest_in(&reader->head, STAMP_MIN);
     const struct stamp of_row = newest_in(row, reader->deletion);
     struct stamp seen = stamp_max(of_head, of_row);
-    const struct stamp next = stamp_after(db->last_stamp, resolver->stamper->now_us);
+    const struct stamp next = stamp_after(db->last_stamp, resolver->stamper.now_us);
     if (stamp_before(seen, next))
         return WIDECOL_OK;
     seen.counter = MIN(seen.counter, COUNTER_LAST);
-    if (seen.time_us <= resolver->stamper->now_us + FOLLOWED_LEAD_US) {
+    if (seen.time_us <= resolver->stamper.now_us + FOLLOWED_LEAD_US) {
         db->last_stamp = seen;
         return WIDECOL_OK;
     }
@@ -224,7 +224,7 @@ static int check_condition(struct resolver *resolver, struct batch *batch, size_
     struct row row;
     int rc = read_subject(resolver, subject, only, &row, err);
     if (rc == WIDECOL_OK)
-        rc = condition_check(batch, number, &reader->head, &row, resolver->stamper->placer.second,
+        rc = condition_check(batch, number, &reader->head, &row, resolver->stamper.placer.second,
                              err);
     return rc != WIDECOL_OK ? rc : stamp_above(resolver, subject, &row, err);
 }
@@ -252,7 +252,7 @@ static int carry_view_keys(struct resolver *resolver, const struct schema *schem
                            const struct mutation *mutation, struct error *err)
 {
     struct arena *arena = &resolver->scratch;
-    const int64_t now_s = resolver->stamper->placer.second;
+    const int64_t now_s = resolver->stamper.placer.second;
     arena_reset(arena);
     struct row written;
     struct row carried;
@@ -288,8 +288,8 @@ static int finish_mutation(struct resolver *resolver, struct error *err)
     struct mutation mutation;
     if (!mutation_take(&in, &mutation))
         return WIDECOL_OK;
-    struct database *db = resolver->stamper->db;
-    int rc = stamper_choose_table(resolver->stamper, mutation.table_id, err);
+    struct database *db = resolver->stamper.db;
+    int rc = stamper_choose_table(&resolver->stamper, mutation.table_id, err);
     if (rc != WIDECOL_OK)
         return rc;
     struct raise *raise = find_raise(resolver, mutation.table_id, &mutation.partition);
@@ -300,9 +300,9 @@ static int finish_mutation(struct resolver *resolver, struct error *err)
         mutation.traits |= MUTATION_RAISED;
         mutation_add_trait(resolver->record.data + resolver->stamped_size, MUTATION_RAISED);
     }
-    stamper_stamp(resolver->stamper, &mutation, raise != NULL ? &raise->last : &db->last_stamp);
+    stamper_stamp(&resolver->stamper, &mutation, raise != NULL ? &raise->last : &db->last_stamp);
     if (mutation.traits & MUTATION_NEW_PATHS)
-        rc = stamper_place_cells(resolver->stamper, &mutation, err);
+        rc = stamper_place_cells(&resolver->stamper, &mutation, err);
     if (rc == WIDECOL_OK && db->last_schema->has_spread_views && mutation.section == SECTION_ROWS)
         rc = carry_view_keys(resolver, db->last_schema, &mutation, err);
     resolver->stamped_size = resolver->record.size;
@@ -317,7 +317,7 @@ static int resolve_edit(struct resolver *resolver, const struct edit *edit, stru
     if (rc == WIDECOL_OK)
         rc = edit_resolve(edit,
                           edit->subject.section == SECTION_HEADS ? &resolver->reader.head : &row,
-                          resolver->stamper->placer.second, &resolver->cells, &resolver->scratch,
+                          resolver->stamper.placer.second, &resolver->cells, &resolver->scratch,
                           &resolver->record, err);
     return rc;
 }
@@ -345,15 +345,15 @@ static int resolve_writes(struct resolver *resolver, const struct batch *batch, 
     return rc;
 }
 
-int resolve(struct stamper *stamper, struct batch *batch, struct buffer **record, struct error *err)
+int resolve(struct database *db, uint64_t sequence, struct batch *batch, struct buffer **record,
+            struct error *err)
 {
-    struct database *db = stamper->db;
     if (db->resolver == NULL)
         db->resolver = calloc(1, sizeof *db->resolver);
     struct resolver *resolver = db->resolver;
     if (resolver == NULL)
         return error_nomem(err);
-    resolver->stamper = stamper;
+
     *record = &resolver->record;
     buffer_trim(*record, 256 * KIB);
     if (buffer_extend(*record, RECORD_HEADER_BYTES) == NULL)
@@ -364,7 +364,7 @@ int resolve(struct stamper *stamper, struct batch *batch, struct buffer **record
 
     /* The time is read after the view, whose files may have dropped what has expired by then. */
     resolver->view = view_acquire(db);
-    *stamper = stamper_start(db, stamper->placer.sequence);
+    resolver->stamper = stamper_start(db, sequence);
     int rc = check_conditions(resolver, batch, err);
     if (rc == WIDECOL_OK)
         rc = resolve_writes(resolver, batch, err);

@@ -9,7 +9,7 @@
 
 /* Sets *record to the batch's log record with its mutations stamped. That lasts until the next
  * call. */
-int resolve(struct stamper *stamper, struct batch *batch, struct buffer **record,
+int resolve(struct database *db, uint64_t sequence, struct batch *batch, struct buffer **record,
             struct error *err);
 
 void resolver_free(struct resolver *resolver);

@@ -25,10 +25,11 @@ static int keep_key(struct page *page, const struct schema *schema, const struct
                     const widecol_value *values, struct error *err)
 {
     if (values != NULL) {
-        page->whole.partition = values_keep(values, schema->partition.count, &page->arena);
-        if (page->whole.partition == NULL)
-            return error_nomem(err);
-        memcpy(page->partition, page->whole.partition, schema->partition.count * sizeof *values);
+        for (uint32_t i = 0; i < schema->partition.count; i++) {
+            page->partition[i] = values[i];
+            if (!value_keep(&page->partition[i], &page->arena))
+                return error_nomem(err);
+        }
         return WIDECOL_OK;
     }
     struct partition_key kept = *key;

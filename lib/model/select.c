@@ -4,6 +4,12 @@
 #include "model/cells.h"
 #include "model/composite.h"
 
+/* The element is one that the type can have. */
+static const struct type *element_type(const struct type *type, const widecol_value *element)
+{
+    return item_type(type, type->code == TYPE_MAP ? 1 : (size_t)element->integer);
+}
+
 static bool operand_restore(const struct schema *schema, uint32_t column_id, widecol_value element,
                             struct operand *operand)
 {
@@ -15,14 +21,14 @@ static bool operand_restore(const struct schema *schema, uint32_t column_id, wid
     if (element.kind == WIDECOL_UNSET)
         return true;
     if (type->code == TYPE_MAP) {
-        operand->type = type->children[1];
+        operand->type = element_type(type, &element);
         return element.kind == type->children[0]->stored_kind;
     }
     if (element.kind != WIDECOL_INT || element.integer < 0 ||
         !(type->code == TYPE_LIST ||
           (type->code == TYPE_USER && element.integer < type->child_count)))
         return false;
-    operand->type = item_type(type, (size_t)element.integer);
+    operand->type = element_type(type, &element);
     return true;
 }
 
@@ -70,8 +76,7 @@ int operand_import(const struct schema *schema, const char *column_name,
         error_prefix(err, "an element of column \"%s\"", column->name);
         return rc;
     }
-    const bool is_map = column->type->code == TYPE_MAP;
-    operand->type = item_type(column->type, is_map ? 1 : (size_t)operand->element.integer);
+    operand->type = element_type(column->type, &operand->element);
     return WIDECOL_OK;
 }
 
